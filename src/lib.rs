@@ -1,5 +1,6 @@
 //! A fast, deterministic discrete-event simulator of data centres.
 
+mod analysis;
 mod cli;
 mod cloud;
 mod cluster;
@@ -17,6 +18,7 @@ mod metrics;
 mod plan;
 mod report;
 mod reproduce;
+mod results;
 mod scenario;
 mod sim;
 mod stats;
@@ -29,9 +31,10 @@ mod workload;
 pub use cli::command_line;
 pub use cluster::{Machine, PlacementRule, Task};
 pub use error::{Error, ErrorKind, Result};
-pub use experiment::{Estimate, Experiment, Metrics, Results, Run, Simulation};
+pub use experiment::{Experiment, Simulation};
 pub use manager::{QueueOrder, QueuedJob};
 pub use plan::{Candidate, Finding, Planner, Search, Trial};
+pub use results::{Estimate, Metrics, Results, Run};
 pub use scenario::{Loader, Plugins, Scenario};
 pub use sim::switching::{Choice, Decision, Selector};
 pub use units::Time;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::options::Destination;
 use super::{Status, terminal};
-use crate::experiment::{Best, Comparison, Results};
+use crate::analysis::{Best, Comparison};
+use crate::results::Results;
 
 const MOST_ROWS: usize = 40;
 

@@ -1,9 +1,8 @@
 //! `stratosim completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Arguments, Status, terminal};
+use super::{Status, terminal};
 
 /// Print a script that completes commands and flags in a shell
 #[derive(clap::Args)]
@@ -12,9 +11,9 @@ pub(super) struct Args {
     shell: Shell,
 }
 
-pub(super) fn run(args: Args) -> anyhow::Result<Status> {
+pub(super) fn run(args: Args, mut command: clap::Command) -> anyhow::Result<Status> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Arguments::command(), "stratosim", &mut script);
+    clap_complete::generate(args.shell, &mut command, "stratosim", &mut script);
     terminal::say(String::from_utf8(script)?);
     Ok(Status::Done)
 }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use super::options::Destination;
 use super::{Status, merge, terminal};
 use crate::error::{Error, Result};
+use crate::experiment::ShardSet;
 use crate::experiment::slurm::{self, JobArray, News};
-use crate::experiment::{Shard, ShardSet};
 use crate::report::count;
+use crate::results::Shard;
 use crate::store::Claim;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -17,7 +18,7 @@ enum Executor {
 }
 
 #[derive(clap::Args)]
-pub(super) struct Execution {
+pub(super) struct ExecutorOptions {
     /// Run only the I-th of N parts, to be joined by `stratosim merge`
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -36,20 +37,20 @@ pub(super) struct Execution {
 }
 
 /// What this process is to do.
-pub(super) struct Share {
+pub(super) struct Assignment {
     pub(super) out: PathBuf,
     pub(super) overwrite: bool,
     pub(super) shard: Option<Shard>,
-    /// Set if it is to submit the runs, with [`Execution::on_slurm`], rather than do them.
+    /// Set if it is to submit the runs, with [`ExecutorOptions::on_slurm`], rather than do them.
     pub(super) submits: bool,
 }
 
-impl Execution {
-    pub(super) fn share(&self, destination: &Destination, command: &str, input: &Path) -> Result<Share> {
+impl ExecutorOptions {
+    pub(super) fn assignment(&self, destination: &Destination, command: &str, input: &Path) -> Result<Assignment> {
         let (mut out, submits) = (destination.path(command, input)?, self.executor == Executor::Slurm);
         if let Some(shard) = self.array_task {
             // The submitter has done any overwriting, and a second attempt goes on from the first.
-            return Ok(Share {
+            return Ok(Assignment {
                 out: slurm::shard_folder(&out, shard),
                 overwrite: false,
                 shard: Some(shard),
@@ -67,12 +68,12 @@ impl Execution {
         if let Some(shard) = self.shard.filter(|_| destination.out.is_none()) {
             out.as_mut_os_string().push(format!("-shard-{}-of-{}", shard.index, shard.count));
         }
-        Ok(Share { out, overwrite: destination.overwrite, shard: self.shard, submits })
+        Ok(Assignment { out, overwrite: destination.overwrite, shard: self.shard, submits })
     }
 
     /// Has Slurm run this process's command line as shards of `runs` runs, and merges them. `claim` is the one that
     /// the verb would make on its folder without shards.
-    pub(super) fn on_slurm(&self, share: &Share, claim: &Claim, runs: u64) -> anyhow::Result<Status> {
+    pub(super) fn on_slurm(&self, assignment: &Assignment, claim: &Claim, runs: u64) -> anyhow::Result<Status> {
         let mut arguments = std::env::args_os().skip(1);
         let start =
             [std::env::current_exe()?.into()].into_iter().chain(arguments.next()).chain(["--array-task".into()]);
@@ -80,7 +81,7 @@ impl Execution {
         let array = JobArray { command, shards: self.shards, runs, sbatch_options: self.sbatch_options()? };
         let bar = terminal::progress(0, "shards");
         let note = |line: String| bar.suspend(|| terminal::complain(line));
-        let folders = array.run(&share.out, claim, share.overwrite, &|news| match news {
+        let folders = array.run(&assignment.out, claim, assignment.overwrite, &|news| match news {
             News::Submitted { job, shards, again: false } => note(format!(
                 "Submitted {} as job {job}. It goes on if this command is stopped; `scancel {job}` ends it.",
                 count(shards, "shard")
@@ -96,7 +97,7 @@ impl Execution {
             }
         });
         bar.finish_and_clear();
-        merge::join(&ShardSet::check(&folders?)?, &share.out, false)
+        merge::join(&ShardSet::check(&folders?)?, &assignment.out, false)
     }
 
     fn sbatch_options(&self) -> Result<Vec<String>> {

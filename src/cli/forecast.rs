@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::options::{Destination, Threads};
 use super::{Status, terminal};
 use crate::experiment::on_threads;
-use crate::forecast::Order;
+use crate::forecast::ArimaOrder;
 use crate::report::count;
 use crate::tools::forecast::{Accuracy, BACKTEST_DAYS, HORIZON_DAYS, Options, Study, WINDOW_DAYS, whole_days};
 
@@ -32,7 +32,7 @@ pub(super) struct Args {
     window: Vec<Window>,
     /// Fix ARIMA's order [default: chosen for each fit]
     #[arg(long, value_name = "P,D,Q")]
-    order: Option<Order>,
+    order: Option<ArimaOrder>,
     /// Only this availability zone
     #[arg(long)]
     zone: Option<String>,

@@ -29,7 +29,7 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
 pub(super) fn join(shards: &ShardSet, out: &Path, overwrite: bool) -> anyhow::Result<Status> {
     shards.check_destination(out, overwrite)?;
     if shards.manifest.command == dataset::COMMAND {
-        return Ok(super::dataset::print(&dataset::merge(shards, out, overwrite)?));
+        return Ok(summary::print_dataset(&dataset::merge(shards, out, overwrite)?));
     }
     Ok(summary::print(&shards.merge_runs(out, overwrite)?, out))
 }

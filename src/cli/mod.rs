@@ -17,6 +17,7 @@ mod probe;
 mod report;
 mod reproduce;
 mod run;
+mod status;
 mod summary;
 mod terminal;
 mod train;
@@ -24,8 +25,9 @@ mod unpack;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
+use self::status::Status;
 use crate::error::{Error, ErrorKind};
 use crate::scenario::Plugins;
 
@@ -59,13 +61,6 @@ enum Verb {
     Completions(completions::Args),
 }
 
-/// How a command that did its work came out.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Status {
-    Done,
-    GoalMissed,
-}
-
 /// Runs the `stratosim` command on this process's arguments, with `plugins` for its scenarios to name.
 pub fn command_line(plugins: &Plugins) -> ExitCode {
     let outcome = match Arguments::parse().verb {
@@ -78,7 +73,7 @@ pub fn command_line(plugins: &Plugins) -> ExitCode {
         Verb::Check(args) => check::run(args, plugins),
         Verb::Plan(args) => plan::run(args, plugins),
         Verb::Reproduce(args) => reproduce::run(args, plugins),
-        Verb::Completions(args) => completions::run(args),
+        Verb::Completions(args) => completions::run(args, Arguments::command()),
         Verb::Import(args) => import::run(args),
         Verb::Train(args) => train::run(args),
         Verb::Predict(args) => predict::run(args),
@@ -100,8 +95,6 @@ pub fn command_line(plugins: &Plugins) -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

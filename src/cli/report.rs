@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Status, terminal};
-use crate::experiment::{Choice, redraw};
+use crate::analysis::{ReportOptions, redraw};
 
 /// Draw the report of a run again, with a chart of your choice if you like
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let Args { results, x, y, workload, out, overwrite } = args;
-    redraw(&results, &Choice { x, y, workload }, out.as_deref(), overwrite)?;
+    redraw(&results, &ReportOptions { x, y, workload }, out.as_deref(), overwrite)?;
     let [page, charts] =
         ["report.html", "charts"].map(|name| terminal::quoted(&out.as_ref().unwrap_or(&results).join(name)));
     terminal::say(format_args!("The report is {page}, and its charts are in {charts}"));

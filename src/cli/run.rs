@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::executor::Execution;
+use super::executor::ExecutorOptions;
 use super::options::{Destination, Overrides, Threads};
 use super::{Status, summary, terminal};
 use crate::experiment::Experiment;
@@ -19,7 +19,7 @@ pub(super) struct Args {
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
-    execution: Execution,
+    executor_options: ExecutorOptions,
     #[command(flatten)]
     destination: Destination,
 }
@@ -27,15 +27,18 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, plugins: &Plugins) -> anyhow::Result<Status> {
     let scenario = args.overrides.loader(plugins).load(&args.scenario)?;
     scenario.warnings().iter().for_each(terminal::warn);
-    let share = args.execution.share(&args.destination, "run", &args.scenario)?;
-    let experiment =
-        Experiment::new(&scenario).threads(args.threads.count()).overwrite(share.overwrite).shard(share.shard);
-    if share.submits {
+    let assignment = args.executor_options.assignment(&args.destination, "run", &args.scenario)?;
+    let experiment = Experiment::new(&scenario)
+        .threads(args.threads.count())
+        .overwrite(assignment.overwrite)
+        .shard(assignment.shard);
+    if assignment.submits {
         let runs = scenario.point_count() as u64 * scenario.replications();
-        return args.execution.on_slurm(&share, &experiment.claim()?, runs);
+        return args.executor_options.on_slurm(&assignment, &experiment.claim()?, runs);
     }
     let bar = terminal::progress(0, "runs");
-    let results = experiment.on_progress(|done, total| terminal::show_progress(&bar, done, total)).run_into(&share.out);
+    let results =
+        experiment.on_progress(|done, total| terminal::show_progress(&bar, done, total)).run_into(&assignment.out);
     bar.finish_and_clear();
-    Ok(summary::print(&results?, &share.out))
+    Ok(summary::print(&results?, &assignment.out))
 }

@@ -1,10 +1,12 @@
-//! The results of an experiment, for a terminal.
+//! The results of an experiment or a data set, for a terminal.
 
 use std::path::Path;
 
 use super::{Status, terminal};
-use crate::experiment::{Estimate, Results, two_figures};
-use crate::report::number;
+use crate::analysis::two_figures;
+use crate::experiment::dataset::Made;
+use crate::report::{count, number};
+use crate::results::{Estimate, Results};
 
 const MOST_ROWS: usize = 40;
 const MOST_COLUMNS: usize = 6;
@@ -87,4 +89,25 @@ pub(super) fn print(results: &Results, folder: &Path) -> Status {
         terminal::complain(format_args!("failed: {} more", unmet.len() - MOST_FAILURES));
     }
     if unmet.is_empty() { Status::Done } else { Status::GoalMissed }
+}
+
+pub(super) fn print_dataset(made: &Made) -> Status {
+    if made.runs_without_rows > 0 {
+        let why = "they met no decision after the warm-up, or their objective has no value";
+        terminal::warn(format_args!("{} of {} gave no row: {why}", made.runs_without_rows, count(made.runs, "run")));
+    }
+    if made.labels.len() == 1 {
+        terminal::warn("every row has the same label, so there is nothing to learn: vary the load");
+    }
+    let rows = made
+        .labels
+        .iter()
+        .map(|(label, (rows, regret))| vec![label.clone(), rows.to_string(), number(regret / *rows as f64)]);
+    terminal::table(["label", "rows", "mean regret"].map(String::from).into(), rows, 1);
+    let (rows, file) = (made.labels.values().map(|(rows, _)| *rows as usize).sum(), terminal::quoted(&made.file));
+    let (rows, features, runs) = (count(rows, "row"), count(made.features, "feature"), count(made.runs, "run"));
+    terminal::say(format_args!(
+        "\nWrote {rows} of {features} from {runs}. Next: stratosim train {file} --target label"
+    ));
+    Status::Done
 }

@@ -2,27 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::journal::{self, Appender, RunRecord};
 use super::logs::LogWriters;
-use super::page::Choice;
-use super::results::{Outline, Results};
-use super::run::RunKey;
+use super::parts::{PARTS, part};
 use super::tables;
+use crate::analysis::ReportOptions;
 use crate::error::{Error, Result};
 use crate::report::Page;
-use crate::scenario::{Log, Scenario};
+use crate::results::journal::{self, Appender};
+use crate::results::{Outline, Results, RunKey, RunRecord};
+use crate::scenario::Scenario;
 use crate::store::{Claim, Folder, hash_bytes};
-
-/// The subfolder of each run's own part of each log, which resuming and merging need.
-pub(super) const PARTS: &str = "parts";
-
-pub(super) fn part(folder: &Path, log: Log, key: RunKey) -> PathBuf {
-    folder.join(PARTS).join(format!("{}-{}.{}", key.point + 1, key.replication, log.name()))
-}
 
 pub(super) struct ResultsFolder {
     folder: Folder,
@@ -106,7 +99,7 @@ impl ResultsFolder {
         let results = Results::new(self.outline.clone(), std::mem::take(&mut self.finished).into_values().collect());
         tables::write(&self.folder, &results)?;
         if self.outline.shard.is_none() {
-            results.page(&Choice::default())?.write(&self.folder)?;
+            results.page(&ReportOptions::default())?.write(&self.folder)?;
         }
         Ok(results)
     }

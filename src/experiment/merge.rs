@@ -7,10 +7,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::folder::ResultsFolder;
-use super::results::Results;
-use super::shard::{self, Shard};
 use super::slurm;
 use crate::error::{Error, Result};
+use crate::results::Results;
+use crate::results::shard::{self, Shard};
 use crate::store::{Manifest, PROGRAM_VERSION};
 
 /// Every shard of one experiment, of any command.

@@ -1,44 +1,30 @@
-//! Replications, threads, and the results folder.
+//! Running: replications, threads, shards, and the writing of the results folder.
 
-mod compare;
 pub(crate) mod dataset;
 mod folder;
-mod grid;
-mod groups;
-mod journal;
 mod logs;
-mod measure;
 mod merge;
-mod page;
-mod results;
+mod parts;
 mod run;
 pub(crate) mod selector;
-mod shard;
 mod simulation;
 mod sketch;
 pub(crate) mod slurm;
 mod tables;
 mod threads;
-mod verdicts;
 
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use compare::{Best, Comparison};
-pub(crate) use measure::two_figures;
 pub(crate) use merge::ShardSet;
-pub(crate) use page::{Choice, redraw};
-pub use results::{Estimate, Metrics, Results, Run};
-pub(crate) use run::{RunKey, replicate};
-pub(crate) use shard::Shard;
+pub(crate) use run::replicate;
 pub use simulation::Simulation;
 pub(crate) use threads::on_threads;
 
 use self::folder::ResultsFolder;
-use self::journal::RunRecord;
 use self::logs::LogWriters;
-use self::results::Outline;
 use crate::error::Result;
+use crate::results::{Outline, Results, RunKey, RunRecord, Shard};
 use crate::scenario::Scenario;
 use crate::sim::Setup;
 use crate::store::Claim;

@@ -2,39 +2,18 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::journal::RunRecord;
 use super::logs::LogWriters;
-use super::results::Metrics;
-use super::shard::Shard;
 use super::simulation::{Simulation, Sink};
 use super::sketch::Sketcher;
 use crate::cloud::Lease;
 use crate::error::{Error, Result};
 use crate::manager::Kind;
 use crate::metrics::Breakdown;
+use crate::results::{Metrics, RunKey, RunRecord};
 use crate::scenario::{Log, MAX_SAMPLES, Scenario};
 use crate::sim::Setup;
 use crate::units::Time;
 use crate::workload::JobRecord;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-pub(crate) struct RunKey {
-    pub(crate) point: usize,
-    /// From 1.
-    pub(crate) replication: u64,
-}
-
-impl RunKey {
-    /// The runs of a scenario, or of one shard of it, in the order of the results.
-    pub(crate) fn all(scenario: &Scenario, shard: Option<Shard>) -> Vec<Self> {
-        let points = scenario.point_count();
-        let keys = (0..points)
-            .flat_map(|point| (1..=scenario.replications()).map(move |replication| Self { point, replication }));
-        keys.filter(|key| shard.is_none_or(|shard| shard.holds(points, key.point, key.replication))).collect()
-    }
-}
 
 /// Just the metrics of one run, and why it got stuck if it did.
 pub(crate) fn replicate(setup: &Arc<Setup>, replication: u64) -> Result<(Metrics, Option<String>)> {

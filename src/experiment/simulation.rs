@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::results::Metrics;
 use super::selector::Switcher;
 use crate::cloud::Lease;
 use crate::engine::Seed;
 use crate::error::Result;
 use crate::manager::Kind;
 use crate::metrics::{Closed, Tally};
+use crate::results::Metrics;
 use crate::scenario::Scenario;
 use crate::sim::{Pause, Setup, Sim};
 use crate::units::Time;

@@ -2,13 +2,13 @@
 
 use std::fs::File;
 
-use super::results::{Outline, Results};
-use super::{folder, logs};
+use super::{logs, parts};
 use crate::error::{Error, Result};
 use crate::metrics::{GroupWaits, METRICS, MetricId};
+use crate::results::{Outline, Results, csv};
 use crate::scenario::Log;
 use crate::store::Folder;
-use crate::table::{Cell, Column, Format, Kind, TableWriter};
+use crate::table::{Cell, Column, Kind, TableWriter};
 
 /// The files that [`write`] makes.
 pub(super) fn names(outline: &Outline) -> Vec<String> {
@@ -23,35 +23,6 @@ pub(super) fn write(folder: &Folder, results: &Results) -> Result<()> {
     }
     write_runs(folder, results)?;
     write_summary(folder, results)
-}
-
-impl Outline {
-    /// A column for each axis, typed by its labels.
-    pub(crate) fn axis_columns(&self) -> Vec<Column> {
-        let kind = |axis: usize| {
-            let labels = || self.points.iter().map(|labels| &labels[axis]);
-            if labels().all(|label| label.parse::<i64>().is_ok()) {
-                Kind::Integer
-            } else if labels().all(|label| label.parse::<f64>().is_ok_and(f64::is_finite)) {
-                Kind::Number
-            } else {
-                Kind::Text
-            }
-        };
-        self.axes.iter().enumerate().map(|(axis, name)| Column::new(name, kind(axis))).collect()
-    }
-
-    pub(crate) fn axis_cells(&self, point: usize) -> impl Iterator<Item = Cell<'_>> {
-        self.points[point].iter().map(|label| Cell::Text(label))
-    }
-}
-
-pub(super) fn csv<'a>(folder: &Folder, file: &str, names: impl Iterator<Item = &'a str>) -> Result<TableWriter> {
-    TableWriter::new(
-        folder.create(file)?,
-        Format::Csv,
-        &Vec::from_iter(names.map(|name| Column::new(name, Kind::Text))),
-    )
 }
 
 /// A CSV file whose columns are the axes and then `names`.
@@ -137,7 +108,7 @@ fn join_log(folder: &Folder, results: &Results, log: Log) -> Result<()> {
         [outline.axis_columns(), vec![Column::new("replication", Kind::Integer)], logs::columns(log)].concat();
     let mut table = TableWriter::new(folder.create(&outline.format.file_name(log.name()))?, outline.format, &columns)?;
     for record in &results.records {
-        let path = folder::part(folder.path(), log, record.key);
+        let path = parts::part(folder.path(), log, record.key);
         table.append_part(File::open(&path).map_err(|cause| Error::reading(&path, &cause))?)?;
     }
     table.commit()

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-use super::RunKey;
 use crate::error::{Error, Result};
+use crate::results::RunKey;
 use crate::scenario::Scenario;
 use crate::sim::Setup;
 

@@ -12,7 +12,7 @@ const MOST_DIFFERENCES: usize = 2;
 const FEWEST_VALUES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Order {
+pub(crate) struct ArimaOrder {
     p: usize,
     d: usize,
     q: usize,
@@ -20,18 +20,18 @@ pub(crate) struct Order {
     constant: bool,
 }
 
-impl Order {
+impl ArimaOrder {
     pub(super) const RANDOM_WALK: Self = Self { p: 0, d: 1, q: 0, constant: false };
 }
 
-impl fmt::Display for Order {
+impl fmt::Display for ArimaOrder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "({},{},{}){}", self.p, self.d, self.q, if self.constant && self.d > 0 { " with drift" } else { "" })
     }
 }
 
 /// `p,d,q`. As in statsmodels, there is a constant only if `d` is 0.
-impl FromStr for Order {
+impl FromStr for ArimaOrder {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -71,7 +71,7 @@ impl Differenced {
         Self { values, centre, scale, ends }
     }
 
-    fn fit(&self, order: Order) -> Candidate {
+    fn fit(&self, order: ArimaOrder) -> Candidate {
         let arma = Arma::fit(&self.values, order.p, order.q, order.constant);
         let filtered = arma.filter(&self.values, |_| ());
         let (n, k) = (self.values.len() as f64, (order.p + order.q + usize::from(order.constant) + 1) as f64);
@@ -83,10 +83,10 @@ impl Differenced {
 
     fn search(&self) -> Candidate {
         let d = self.ends.len();
-        let order = |p, q, constant| Order { p, d, q, constant };
+        let order = |p, q, constant| ArimaOrder { p, d, q, constant };
         let mut best = self.fit(order(0, 0, d == 0));
         let mut tried = vec![best.order];
-        let mut improves = |best: &mut Candidate, order: Order| {
+        let mut improves = |best: &mut Candidate, order: ArimaOrder| {
             let allowed =
                 order.p + order.q <= MOST_TERMS.min(self.values.len() / 5) && (d == 1 || order.constant == (d == 0));
             if !allowed || tried.contains(&order) {
@@ -99,7 +99,7 @@ impl Differenced {
             improves(&mut best, order(p, q, d < 2));
         }
         loop {
-            let Order { p, q, constant, .. } = best.order;
+            let ArimaOrder { p, q, constant, .. } = best.order;
             let steps = [(-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)];
             let near = steps
                 .into_iter()
@@ -112,7 +112,7 @@ impl Differenced {
 }
 
 struct Candidate {
-    order: Order,
+    order: ArimaOrder,
     arma: Arma,
     filtered: Filtered,
     aicc: f64,
@@ -125,22 +125,22 @@ pub(super) struct Arima {
 
 impl Arima {
     /// `series` has a value at least. One too short for a model is taken for a random walk.
-    pub(super) fn fit(series: &[f64], order: Option<Order>) -> Self {
+    pub(super) fn fit(series: &[f64], order: Option<ArimaOrder>) -> Self {
         let needed = FEWEST_VALUES.max(order.map_or(0, |order| order.p + order.d + order.q + 3));
-        let order = if series.len() < needed { Some(Order::RANDOM_WALK) } else { order };
+        let order = if series.len() < needed { Some(ArimaOrder::RANDOM_WALK) } else { order };
         let series = Differenced::new(series, |values, d| match order {
             Some(order) => d < order.d,
             None => d < MOST_DIFFERENCES && wanders(values),
         });
         let fitted = match order {
-            _ if series.scale == 0.0 => series.fit(Order { p: 0, d: series.ends.len(), q: 0, constant: false }),
+            _ if series.scale == 0.0 => series.fit(ArimaOrder { p: 0, d: series.ends.len(), q: 0, constant: false }),
             Some(order) => series.fit(order),
             None => series.search(),
         };
         Self { series, fitted }
     }
 
-    pub(super) fn order(&self) -> Order {
+    pub(super) fn order(&self) -> ArimaOrder {
         self.fitted.order
     }
 

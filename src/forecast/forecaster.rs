@@ -1,6 +1,6 @@
 //! The ways to forecast a daily price.
 
-use super::arima::{Arima, Order};
+use super::arima::{Arima, ArimaOrder};
 use crate::stats::{CONFIDENCE, Interval, normal_quantile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,12 +8,12 @@ pub(crate) enum Forecaster {
     /// Every day will be as the last.
     Naive,
     /// Fitted to the last `window` days, or to all; with the given order, or the one that suits best.
-    Arima { window: Option<usize>, order: Option<Order> },
+    Arima { window: Option<usize>, order: Option<ArimaOrder> },
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Forecast {
-    pub(crate) order: Order,
+    pub(crate) order: ArimaOrder,
     /// From the next day on: the expected price, and its 95% interval.
     pub(crate) days: Vec<(f64, Interval)>,
 }
@@ -22,7 +22,7 @@ impl Forecaster {
     /// `history` has a price for each day so far, and one at least.
     pub(crate) fn forecast(self, history: &[f64], days: usize) -> Forecast {
         let (window, order) = match self {
-            Self::Naive => (None, Some(Order::RANDOM_WALK)),
+            Self::Naive => (None, Some(ArimaOrder::RANDOM_WALK)),
             Self::Arima { window, order } => (window, order),
         };
         let history = &history[window.map_or(0, |window| history.len().saturating_sub(window))..];

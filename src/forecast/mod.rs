@@ -11,7 +11,7 @@ mod runtime;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use arima::Order;
+pub(crate) use arima::ArimaOrder;
 pub(crate) use backtest::{Backtest, Errors};
 pub(crate) use candles::{Candle, DAY, candles};
 pub(crate) use forecaster::{Forecast, Forecaster};

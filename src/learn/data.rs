@@ -54,7 +54,7 @@ impl Matrix {
         &self.values[row * self.width..][..self.width]
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = &[f64]> + Clone {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = &[f64]> + Clone {
         (0..self.len).map(|row| self.row(row))
     }
 
@@ -106,7 +106,7 @@ impl Dataset {
         }
     }
 
-    pub(super) fn subset(&self, rows: &[usize]) -> Self {
+    pub(crate) fn subset(&self, rows: &[usize]) -> Self {
         fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
             rows.iter().map(|&row| values[row]).collect()
         }

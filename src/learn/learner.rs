@@ -47,7 +47,7 @@ impl Learner {
     }
 
     /// The settings to search. The first is the default.
-    pub(super) fn grid(self, task: Task, rows: usize) -> Vec<Settings> {
+    pub(crate) fn grid(self, task: Task, rows: usize) -> Vec<Settings> {
         match self {
             Self::NaiveBayes => [1e-3, 1e-9, 0.1].map(|smoothing| Settings::NaiveBayes { smoothing }).into(),
             Self::LinearSvc => [1.0, 0.01, 0.1, 10.0].map(|cost| Settings::LinearSvc { cost }).into(),
@@ -75,7 +75,7 @@ impl Learner {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
-pub(super) enum Settings {
+pub(crate) enum Settings {
     NaiveBayes {
         smoothing: f64,
     },

@@ -98,7 +98,7 @@ impl Model {
     }
 
     /// Whether its parts fit each other.
-    pub(super) fn is_sound(&self) -> bool {
+    pub(crate) fn is_sound(&self) -> bool {
         let scores_fit = || match (self.classes.len(), self.predictor.scores(&vec![0.0; self.inputs.len()]).len()) {
             (classes @ 1.., scores) if classes == scores => classes > 1,
             (classes, scores) => scores == 1 && classes != 1 && classes <= 2,

@@ -51,7 +51,7 @@ impl Recipe {
     }
 }
 
-pub(super) fn fit_with(learner: Learner, settings: Settings, seed: u64, data: &Dataset, chosen: &[usize]) -> Model {
+pub(crate) fn fit_with(learner: Learner, settings: Settings, seed: u64, data: &Dataset, chosen: &[usize]) -> Model {
     let logged = data.is_positive();
     let answers: Vec<f64> =
         data.answers.iter().map(|&answer| if logged { libm::log(answer) } else { answer }).collect();

@@ -3,7 +3,8 @@
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::{CommonSettings, KINDS};
+use super::common::CommonSettings;
+use super::kinds::KINDS;
 use crate::scenario::ScenarioSettings;
 
 pub(crate) fn schema() -> Value {

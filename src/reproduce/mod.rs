@@ -17,6 +17,7 @@ use outputs::Outputs;
 pub(crate) use page::{HEADER, cells};
 use paper::Paper;
 pub(crate) use reproduction::{Reproduction, differing, headline};
+use runs::RUNS;
 use serde_json::{Map, json};
 pub(crate) use verdict::Verdict;
 
@@ -26,9 +27,8 @@ use crate::scenario::{Node, Plugins};
 use crate::store::{Claim, Folder, hash_bytes};
 use crate::tools::bundle;
 
-/// The subfolders for the bundled files, and for each run's own output.
+/// The subfolder for the bundled files.
 const INPUTS: &str = "inputs";
-const RUNS: &str = "runs";
 
 pub(crate) struct Request<'a> {
     /// A bundled paper's name or a folder; all bundled papers if there is none.

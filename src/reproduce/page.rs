@@ -1,8 +1,9 @@
 //! The report: the verdicts first, then each paper's corrections, figures and runs.
 
+use super::runs::RUNS;
 use super::settings::Group;
 use super::verdict::{Figure, Verdict};
-use super::{RUNS, Reproduction, differing, headline};
+use super::{Reproduction, differing, headline};
 use crate::report::{Axis, Chart, Page, Series, Table, number};
 use crate::stats::Interval;
 

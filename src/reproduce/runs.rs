@@ -12,6 +12,9 @@ use crate::plan::Plan;
 use crate::scenario::{Loader, Node, Plugins, Scenario};
 use crate::tools::forecast::{BACKTEST_DAYS, HORIZON_DAYS, Options, Study, WINDOW_DAYS, whole_days};
 
+/// The subfolder for each run's own output.
+pub(super) const RUNS: &str = "runs";
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct RunSettings {

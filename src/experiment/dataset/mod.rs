@@ -10,12 +10,12 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 pub(crate) use tables::Made;
 
-use super::folder::{self, PARTS};
-use super::results::Outline;
+use super::parts::PARTS;
 use super::threads::each_run;
-use super::{RunKey, Shard, ShardSet};
+use super::{ShardSet, folder};
 use crate::error::{Error, Result};
 use crate::learn::Schema;
+use crate::results::{Outline, RunKey, Shard};
 use crate::scenario::Scenario;
 use crate::sim::Setup;
 use crate::store::{AtomicFile, Claim, Folder};

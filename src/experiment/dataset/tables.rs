@@ -6,9 +6,8 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::experiment::RunKey;
-use crate::experiment::results::Outline;
 use crate::learn::{Role, Schema};
+use crate::results::{Outline, RunKey};
 use crate::store::Folder;
 use crate::table::{Cell, Column, Format, Kind, TableWriter};
 

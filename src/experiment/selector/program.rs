@@ -21,15 +21,15 @@ const COMPLAINT_BYTES: usize = 4000;
 const GRACE: Duration = Duration::from_secs(1);
 
 /// A copy of the program, started when it is first asked.
-type Slot = Arc<Mutex<Option<Process>>>;
+type ProgramCopy = Arc<Mutex<Option<Process>>>;
 
 /// A process cannot be forked, and one for each look-ahead would be too slow. So all the forks of a run share a second
 /// copy of the program, and the run's own copy never hears of them.
 pub(super) struct Conversation {
     program: Arc<Program>,
     choices: [Kind; 2],
-    own: Slot,
-    of_forks: Slot,
+    own: ProgramCopy,
+    of_forks: ProgramCopy,
 }
 
 impl Clone for Conversation {
@@ -41,7 +41,7 @@ impl Clone for Conversation {
 
 impl Conversation {
     pub(super) fn new(program: Arc<Program>, choices: [Kind; 2]) -> Self {
-        Self { program, choices, own: Slot::default(), of_forks: Slot::default() }
+        Self { program, choices, own: ProgramCopy::default(), of_forks: ProgramCopy::default() }
     }
 
     pub(super) fn ask(&self, decision: &Decision<'_>) -> Result<Kind> {

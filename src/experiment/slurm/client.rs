@@ -12,12 +12,12 @@ const DEFAULT_MAX_ARRAY_SIZE: usize = 1001;
 /// A controller that is busy or restarting is asked again after 1, 2, 4, ... seconds.
 const RETRIES: u32 = 8;
 
-pub(super) struct JobId {
+pub(super) struct SlurmJob {
     pub(super) number: String,
     cluster: Option<String>,
 }
 
-impl JobId {
+impl SlurmJob {
     /// Reads what `sbatch --parsable` prints, after any banner of the site's.
     pub(super) fn parse(text: &str) -> Option<Self> {
         text.lines().rev().map(str::trim).find_map(|line| {
@@ -27,7 +27,7 @@ impl JobId {
     }
 }
 
-impl fmt::Display for JobId {
+impl fmt::Display for SlurmJob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.number)?;
         self.cluster.iter().try_for_each(|cluster| write!(f, ";{cluster}"))
@@ -59,7 +59,7 @@ fn array_limit(config: &str) -> usize {
 }
 
 /// The user's options come after our defaults, which they may change, and before what must stay.
-pub(super) fn submit(home: &Path, script: &str, tasks: usize, options: &[String]) -> Result<JobId> {
+pub(super) fn submit(home: &Path, script: &str, tasks: usize, options: &[String]) -> Result<SlurmJob> {
     let mut sbatch = Command::new("sbatch");
     sbatch.arg("--job-name=stratosim").arg("--chdir").arg(home).args(options).arg("--parsable");
     sbatch.args(tasks.checked_sub(1).map(|last| format!("--array=0-{last}"))).arg(home.join(script));
@@ -67,7 +67,7 @@ pub(super) fn submit(home: &Path, script: &str, tasks: usize, options: &[String]
         Error::input(format!("Slurm refused the job: {complaint}"))
             .with_help("check --sbatch; where the number of jobs is limited, lower --shards")
     })?;
-    JobId::parse(&printed).ok_or_else(|| Error::system(format!("`sbatch` gave no job number, but: {printed}")))
+    SlurmJob::parse(&printed).ok_or_else(|| Error::system(format!("`sbatch` gave no job number, but: {printed}")))
 }
 
 /// The tasks of an array that have not ended.
@@ -78,7 +78,7 @@ pub(super) struct Queued {
     pub(super) pending_for: Option<String>,
 }
 
-pub(super) fn queued(job: &JobId) -> Result<Queued> {
+pub(super) fn queued(job: &SlurmJob) -> Result<Queued> {
     let mut squeue = Command::new("squeue");
     squeue.args(["--noheader", "--format=%T|%r"]).arg(format!("--jobs={}", job.number));
     squeue.args(job.cluster.iter().map(|cluster| format!("--clusters={cluster}")));

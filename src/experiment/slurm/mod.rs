@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use self::client::JobId;
-use super::shard::Shard;
+use self::client::SlurmJob;
 use crate::error::{Error, Result};
+use crate::results::shard::{self, Shard};
 use crate::store::{Claim, Folder, hash_bytes, write_whole};
 
 /// The subfolder of the shards, their logs and the batch script.
@@ -57,7 +57,8 @@ impl JobArray {
         let count = self.shards.or(earlier).unwrap_or(DEFAULT_SHARDS).clamp(1, self.runs.max(1));
         write_whole(&home.join(SHARD_COUNT), count.to_string())?;
         let shards = Shards { stamp: hash_bytes(json!(claim.details).to_string()), home, count };
-        if let Some(job) = fs::read_to_string(shards.home.join(SUBMITTED)).ok().and_then(|text| JobId::parse(&text)) {
+        if let Some(job) = fs::read_to_string(shards.home.join(SUBMITTED)).ok().and_then(|text| SlurmJob::parse(&text))
+        {
             tell(News::Rejoined { job: &job.number });
             shards.wait_for(&job, tell)?;
         }
@@ -133,7 +134,7 @@ impl Shards {
     }
 
     /// Asks less and less often, to spare the controller.
-    fn wait_for(&self, job: &JobId, tell: &dyn Fn(News)) -> Result<()> {
+    fn wait_for(&self, job: &SlurmJob, tell: &dyn Fn(News)) -> Result<()> {
         let mut pause = Duration::from_millis(100);
         loop {
             let queued = client::queued(job)?;
@@ -157,7 +158,7 @@ impl Shards {
             Some(start) => format!("shard {example} said: {}", log[start..].trim_end()),
             None => format!("shard {example} was killed or never started, perhaps for its time or memory limit"),
         };
-        let message = format!("{} failed", super::shard::named(left.iter().copied(), left.len() as u64, self.count));
+        let message = format!("{} failed", shard::named(left.iter().copied(), left.len() as u64, self.count));
         let error = if refused.is_some() { Error::input(message) } else { Error::system(message) };
         Err(error.noting(why).with_help(format!(
             "the logs are in {}; the same command submits only these shards again, and --sbatch can ask for more",

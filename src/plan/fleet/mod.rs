@@ -10,14 +10,17 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use self::grid::GridPlanner;
+use super::Answer;
+use super::common::{Common, Progress};
+use super::problem::{PlanKind, Problem};
 use super::search::{Judge, Search, Trial};
-use super::{Answer, Common, Kind, Problem, Progress};
 use crate::error::{AtKey, Error, Result, require};
 use crate::report::count;
 use crate::scenario::{Loader, Node, Requirement, RequirementSettings, Scenario};
 use crate::store::Folder;
 
-pub(super) const KIND: Kind = Kind { name: "fleet", path_keys: &["scenario"], check, schema: Settings::json_schema };
+pub(super) const KIND: PlanKind =
+    PlanKind { name: "fleet", path_keys: &["scenario"], check, schema: Settings::json_schema };
 
 /// The cheapest point of a scenario's sweep that meets some requirements.
 #[derive(Deserialize, JsonSchema)]
@@ -40,7 +43,7 @@ pub(super) fn has_key(key: &str) -> bool {
     ["kind", "seed", "replications", "scenario", "minimize", "require", "miss_probability", "budget"].contains(&key)
 }
 
-struct Fleet {
+struct FleetPlan {
     scenario: Arc<Scenario>,
     judge: Judge,
     budget: usize,
@@ -85,10 +88,10 @@ fn check(plan: &Node, common: &Common) -> Result<Box<dyn Problem>> {
             .with_help(help)
             .at_key("scenario"));
     }
-    Ok(Box::new(Fleet { scenario: Arc::new(scenario), judge, budget, seed: common.seed.unwrap_or(first.seed) }))
+    Ok(Box::new(FleetPlan { scenario: Arc::new(scenario), judge, budget, seed: common.seed.unwrap_or(first.seed) }))
 }
 
-impl Problem for Fleet {
+impl Problem for FleetPlan {
     fn describe(&self) -> String {
         let (candidates, each) = (self.scenario.point_count().min(self.budget), self.judge.replications() as usize);
         format!(

@@ -1,6 +1,6 @@
 //! The fit, and each instance's time against the deadline.
 
-use super::Partition;
+use super::model::Partition;
 use crate::forecast::RuntimeFit;
 use crate::report::{Axis, Chart, Series, count, percent};
 

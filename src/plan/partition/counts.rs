@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Partition;
+use super::model::Partition;
 use crate::error::Result;
-use crate::plan::{Candidate, Finding, Planner, Progress, Trial};
+use crate::plan::common::Progress;
+use crate::plan::{Candidate, Finding, Planner, Trial};
 use crate::stats::Summary;
 use crate::stats::distribution::Distribution;
 
@@ -13,7 +14,7 @@ const LUCK: f64 = 0.001;
 /// More instances are tried only if they could save more than this share of the cost.
 const LEAST_SAVING: f64 = 0.001;
 
-struct Counts<'a> {
+struct CountPlanner<'a> {
     plan: &'a Partition,
     /// The counts that failed on fresh seeds, and how.
     unconfirmed: &'a BTreeMap<usize, String>,
@@ -27,7 +28,7 @@ pub(super) fn count_of(trial: &Trial) -> usize {
 pub(super) fn search(plan: &Partition, progress: Progress<'_>) -> Result<Finding> {
     let mut unconfirmed = BTreeMap::new();
     loop {
-        let finding = plan.judge.run(&mut Counts { plan, unconfirmed: &unconfirmed }, progress)?;
+        let finding = plan.judge.run(&mut CountPlanner { plan, unconfirmed: &unconfirmed }, progress)?;
         let known = unconfirmed.len();
         let failed = finding.trials().iter().filter(|trial| trial.verdict() == "unconfirmed");
         unconfirmed.extend(failed.map(|trial| (count_of(trial), trial.reason())));
@@ -37,7 +38,7 @@ pub(super) fn search(plan: &Partition, progress: Progress<'_>) -> Result<Finding
     }
 }
 
-impl Planner for Counts<'_> {
+impl Planner for CountPlanner<'_> {
     fn propose(&mut self, trials: &[Trial]) -> Result<Vec<Candidate>> {
         let costs = trials.iter().find(|trial| trial.is_best()).map(|best| Vec::from_iter(best.values("cost")));
         // A saving within the noise of the best's own cost could not be shown.
@@ -60,7 +61,7 @@ impl Planner for Counts<'_> {
     }
 }
 
-impl Counts<'_> {
+impl CountPlanner<'_> {
     fn objection(&self, count: usize, to_beat: Option<f64>) -> Option<String> {
         let Partition { data, fit, instances, .. } = self.plan;
         let work = fit.expected(data.bytes() as f64 / count as f64) * instances.cost_of_a_second;

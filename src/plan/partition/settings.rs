@@ -9,14 +9,16 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::instances::Instances;
+use super::model::{MOST_MACHINES, Partition};
 use super::shares::{Data, Files};
-use super::{MOST_MACHINES, Partition};
 use crate::cloud::PoolSettings;
 use crate::error::{AtKey, Error, Result, require};
 use crate::forecast::{Curve, Family, RuntimeFit};
 use crate::formats::corpus::PACKS;
 use crate::formats::{FileSizes, read_probes};
-use crate::plan::{Common, Problem, Search};
+use crate::plan::Search;
+use crate::plan::common::Common;
+use crate::plan::problem::Problem;
 use crate::scenario::Node;
 use crate::store::Manifest;
 use crate::units::{Bytes, Time};

@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::history::Past;
-use super::queues::{self, Placed, Replay};
+use super::offers::{Curves, FEWEST_RUNS, Job, OfferGoal, Predictor, Trainer};
+use super::past::Past;
+use super::queues::{self, Placed, QueueReplay};
 use crate::error::{Error, Result};
-use crate::learn::offers::{Curves, FEWEST_RUNS, Goal, Job, Predictor, Trainer};
 
 /// Each with whether it augments and whether it retrains.
 const VARIANTS: [(&str, bool, bool); 4] = [
@@ -18,20 +18,20 @@ const VARIANTS: [(&str, bool, bool); 4] = [
 const TEACHING_PART: usize = 3;
 
 /// The jobs of a project that one fit chooses for.
-struct Period {
+struct FitPeriod {
     project: usize,
     /// When it is fitted: as its first job is submitted.
     from_s: f64,
     runs: Vec<usize>,
 }
 
-pub(super) struct Backtest {
+pub(super) struct ChoiceBacktest {
     /// Each run as its user placed it, with the first submission at 0.
     actual: Vec<Placed>,
     /// From when each run may be learnt from.
     ends_s: Vec<f64>,
     /// By project, and then in order of time.
-    periods: Vec<Period>,
+    periods: Vec<FitPeriod>,
     keep_machines: bool,
 }
 
@@ -39,12 +39,12 @@ pub(super) struct Backtest {
 pub(super) struct Variant {
     pub(super) name: &'static str,
     pub(super) jobs: Vec<Placed>,
-    pub(super) replay: Replay,
+    pub(super) replay: QueueReplay,
     /// For each run of the history that it chose for: the run time that it expected, and how many runs it knew.
     pub(super) predictions: Vec<Option<(f64, usize)>>,
 }
 
-pub(super) struct Outcome {
+pub(super) struct BacktestOutcome {
     /// The runs that were replayed, each with whether it was tested or only taught.
     pub(super) runs: Vec<(usize, bool)>,
     /// The users' own choices first.
@@ -66,7 +66,7 @@ fn replayable(past: &Past) -> Vec<usize> {
     (0..history.runs.len()).filter(|&run| history.offers[history.runs[run].offer].price.is_some()).collect()
 }
 
-impl Backtest {
+impl ChoiceBacktest {
     pub(super) fn prepare(past: &Past, retrain_every: Option<usize>, keep_machines: bool) -> Result<Self> {
         let (history, replayed) = (&past.history, replayable(past));
         let recorded: Option<Vec<f64>> = past.timings.iter().map(|timing| timing.submit_s).collect();
@@ -82,7 +82,7 @@ impl Backtest {
             let submit_s = recorded.as_ref().map_or_else(in_turn, |times| times[index] - times[0]);
             actual.push(Placed { offer: run.offer, submit_s, runtime_s: run.runtime_s });
         }
-        let end = |(job, timing): (&Placed, &super::history::Timing)| {
+        let end = |(job, timing): (&Placed, &super::past::Timing)| {
             (job.submit_s + job.runtime_s).max(timing.end_s.zip(origin).map_or(0.0, |(end, origin)| end - origin))
         };
         let ends_s = actual.iter().zip(&past.timings).map(end).collect();
@@ -115,7 +115,7 @@ impl Backtest {
             let finished = ends.partition_point(|end| *end <= from_s);
             if finished >= next_fit {
                 next_fit = finished.saturating_add(every);
-                self.periods.push(Period { project, from_s, runs: Vec::new() });
+                self.periods.push(FitPeriod { project, from_s, runs: Vec::new() });
             }
             self.periods
                 .last_mut()
@@ -130,8 +130,8 @@ impl Backtest {
     }
 
     /// What a period's fit chooses for the rest of its project's jobs if it is the first, or else for its own.
-    fn decide(&self, past: &Past, index: usize, augment: bool, goal: Goal, seed: u64) -> Vec<Decided> {
-        let (history, Period { project, from_s, .. }) = (&past.history, &self.periods[index]);
+    fn decide(&self, past: &Past, index: usize, augment: bool, goal: OfferGoal, seed: u64) -> Vec<Decided> {
+        let (history, FitPeriod { project, from_s, .. }) = (&past.history, &self.periods[index]);
         let finished = Vec::from_iter((0..self.ends_s.len()).filter(|&run| self.ends_s[run] <= *from_s));
         let knew = finished.len();
         let (predictor, _) =
@@ -151,7 +151,13 @@ impl Backtest {
         index == 0 || self.periods[index - 1].project != self.periods[index].project
     }
 
-    pub(super) fn run(&self, past: &Past, goal: Goal, seed: u64, fitted: &(dyn Fn() + Sync)) -> Result<Outcome> {
+    pub(super) fn run(
+        &self,
+        past: &Past,
+        goal: OfferGoal,
+        seed: u64,
+        fitted: &(dyn Fn() + Sync),
+    ) -> Result<BacktestOutcome> {
         let (history, replayed) = (&past.history, replayable(past));
         let decisions = [false, true].map(|augment| {
             let decide = |index| (self.decide(past, index, augment, goal, seed), fitted()).0;
@@ -183,6 +189,6 @@ impl Backtest {
         let mut tested = vec![false; self.actual.len()];
         self.periods.iter().flat_map(|period| &period.runs).for_each(|&run| tested[run] = true);
         let runs = replayed.iter().map(|&run| (run, tested[run])).collect();
-        Ok(Outcome { runs, variants: variants.into_iter().collect::<Result<_>>()? })
+        Ok(BacktestOutcome { runs, variants: variants.into_iter().collect::<Result<_>>()? })
     }
 }

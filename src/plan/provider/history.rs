@@ -4,9 +4,11 @@ use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Settings, log};
+use super::log;
+use super::offers::{Offer, PastRun, Placements, RunHistory};
+use super::past::{Past, Timing, went_well};
+use super::settings::Settings;
 use crate::error::{AtKey, Error, Result, require};
-use crate::learn::offers::{History, Offer, Placements, Run};
 use crate::learn::{Feature, TableColumn};
 use crate::report::count;
 use crate::table::{Reader, Table, folded, parse_timestamp};
@@ -20,41 +22,6 @@ const OUTCOMES: [&str; 6] = ["state", "status", "exit_status", "exit_code", "fai
 const MOST_MEASURED: usize = 16;
 const MOST_KNOWN: usize = 100;
 
-/// When a run was submitted and when it ended, as far as that was recorded.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Timing {
-    pub(super) submit_s: Option<f64>,
-    pub(super) end_s: Option<f64>,
-}
-
-pub(super) struct Past {
-    pub(super) history: History,
-    /// One for each run. The runs are in order of submission, where that is known.
-    pub(super) timings: Vec<Timing>,
-    /// How many rows were left out for each reason, and where the first is.
-    pub(super) left_out: IndexMap<String, (usize, String)>,
-}
-
-/// Whether an exit status or a scheduler's state says that all went well. An empty one says nothing against it.
-pub(super) fn went_well(outcome: &str) -> bool {
-    let good = [
-        "",
-        "0",
-        "0.0",
-        "0:0",
-        "cd",
-        "complete",
-        "completed",
-        "done",
-        "finished",
-        "ok",
-        "success",
-        "succeeded",
-        "successful",
-    ];
-    good.contains(&outcome.to_lowercase().as_str())
-}
-
 impl Past {
     pub(super) fn read(
         settings: &Settings,
@@ -62,7 +29,7 @@ impl Past {
         jobs: Option<&Table>,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
-        let history = History { offers, ..History::default() };
+        let history = RunHistory { offers, ..RunHistory::default() };
         let mut past = Self { history, timings: Vec::new(), left_out: IndexMap::new() };
         let (files, on_sale) = (settings.history.all(), past.history.offers.len());
         if settings.queues.is_none() && is_table(&files[0]) {
@@ -87,27 +54,6 @@ impl Past {
         }
         past.sort();
         Ok(past)
-    }
-
-    pub(super) fn leave_out(&mut self, reason: impl Into<String>, place: String) {
-        self.left_out.entry(reason.into()).or_insert((0, place)).0 += 1;
-    }
-
-    /// The number of a project, and of an offer. Either is entered if it is new.
-    pub(super) fn enter(&mut self, projects: &mut IndexSet<String>, project: &str, used: Offer) -> (usize, usize) {
-        let (History { offers, projects: names, .. }, (project, is_new)) =
-            (&mut self.history, projects.insert_full(project.to_owned()));
-        names.extend(is_new.then(|| projects[project].clone()));
-        let found = offers.iter().position(|offer| offer.has_type_of(&used) && offer.machines == used.machines);
-        let offer = found.unwrap_or_else(|| {
-            let (cpus, memory_gib) = offers
-                .iter()
-                .find(|offer| offer.has_type_of(&used))
-                .map_or((None, None), |alike| (alike.cpus, alike.memory_gib));
-            offers.push(Offer { cpus, memory_gib, ..used });
-            offers.len() - 1
-        });
-        (project, offer)
     }
 
     fn sort(&mut self) {
@@ -151,7 +97,7 @@ impl Past {
                     let (project, offer) = self.enter(&mut projects, name, used);
                     let known = known.iter().map(|(.., values)| values[row]).collect();
                     let measured = measures.iter().map(|values| values[row]).collect();
-                    self.history.runs.push(Run { project, offer, runtime_s, known, measured });
+                    self.history.runs.push(PastRun { project, offer, runtime_s, known, measured });
                     self.timings.push(Timing { submit_s: submits[row], end_s: ends[row] });
                 }
             }

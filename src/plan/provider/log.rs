@@ -3,32 +3,20 @@
 use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::Settings;
-use super::history::{Past, Timing, went_well};
+use super::offers::{Offer, PastRun, Placements};
+use super::past::{Past, Timing, went_well};
+use super::settings::{ProjectBy, Settings};
 use crate::error::{Error, Result};
 use crate::formats::{LogOptions, Measured, read_log};
 use crate::learn::Feature;
-use crate::learn::offers::{Offer, Placements, Run};
 use crate::table::Table;
 use crate::units::{Bytes, Time};
 use crate::workload::trace::TraceJob;
 
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum ProjectBy {
-    /// Each user's jobs are one project.
-    #[default]
-    User,
-    /// The job's name, without a number at its end.
-    Name,
-}
+type Reader = fn(&Measured) -> Option<f64>;
 
-type Measure = fn(&Measured) -> Option<f64>;
-
-const MEASURES: [(&str, Measure); 4] = [
+const MEASURES: [(&str, Reader); 4] = [
     ("cpu_time_s", |job| job.cpu_time.map(Time::as_secs_f64)),
     ("cpus_used", |job| job.cpus.map(f64::from)),
     ("memory_mib", |job| job.memory.map(Bytes::as_mib)),
@@ -82,7 +70,7 @@ pub(super) fn read(
     let queues = Queues::read(settings.queues.as_ref().unwrap_or(&settings.offers))?;
     warnings.extend(log.warning().map(|warning| format!("{}: {warning}", files[0].display())));
     // Schedulers write 0 for what they did not measure.
-    let value = |measure: Measure, job: &Measured| measure(job).filter(|value| *value > 0.0);
+    let value = |measure: Reader, job: &Measured| measure(job).filter(|value| *value > 0.0);
     let measures =
         Vec::from_iter(MEASURES.iter().filter(|(_, of)| log.measured.iter().any(|job| value(*of, job).is_some())));
     let knows_limit =
@@ -108,7 +96,7 @@ pub(super) fn read(
             let (submit_s, runtime_s) = (job.submit.as_secs_f64(), job.runtime.as_secs_f64());
             let known = Vec::from_iter(knows_limit.then(|| job.limit.map_or(f64::NAN, Time::as_secs_f64)));
             let measured = measures.iter().map(|(_, of)| value(*of, measured).unwrap_or(f64::NAN)).collect();
-            past.history.runs.push(Run { project, offer, runtime_s, known, measured });
+            past.history.runs.push(PastRun { project, offer, runtime_s, known, measured });
             let end_s = job.recorded_wait.map(|wait| submit_s + wait.as_secs_f64() + runtime_s);
             past.timings.push(Timing { submit_s: Some(submit_s), end_s });
         } else {

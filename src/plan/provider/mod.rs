@@ -3,75 +3,45 @@
 mod backtest;
 mod history;
 mod log;
+pub(crate) mod offers;
 mod outputs;
 mod page;
+mod past;
 mod queues;
+mod settings;
+mod totals;
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use schemars::JsonSchema;
-use serde::Deserialize;
 
-use self::backtest::Backtest;
-use self::history::Past;
-use self::log::ProjectBy;
-use super::{Answer, Common, Kind, Problem, Progress};
+use self::backtest::ChoiceBacktest;
+use self::offers::{FEWEST_RUNS, Jobs, OfferGoal, Predictor, Trainer, read_offers};
+use self::past::Past;
+use self::settings::Settings;
+use super::Answer;
+use super::common::{Common, Progress};
+use super::problem::{PlanKind, Problem};
 use crate::error::{AtKey, Result, require};
-use crate::learn::offers::{FEWEST_RUNS, Goal, Jobs, Minimize, Predictor, Trainer, read_offers};
 use crate::report::count;
 use crate::scenario::Node;
 use crate::store::Folder;
 use crate::table::Table;
-use crate::units::{OneOrMore, Time};
+use crate::units::Time;
 
-pub(super) const KIND: Kind = Kind {
+pub(super) const KIND: PlanKind = PlanKind {
     name: "provider",
     path_keys: &["history", "offers", "jobs", "queues"],
     check,
     schema: Settings::json_schema,
 };
 
-/// The cheapest or the fastest offer for each job, by the history of past jobs.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Settings {
-    /// A table with a row for each finished job, or a PBS or sacct log in one file or several.
-    history: OneOrMore<PathBuf>,
-    /// A table with a row for each queue: provider, instance, machines and price.
-    offers: PathBuf,
-    /// The jobs to place. Without them the predictor is only trained and saved.
-    jobs: Option<PathBuf>,
-    /// For a log: a table of each queue's provider and instance; default `offers`, which then has a column `queue`.
-    queues: Option<PathBuf>,
-    /// For a log: what tells its projects apart; default the user.
-    project_by: Option<ProjectBy>,
-    /// The history's columns that are known only after a job has run.
-    measured: Option<OneOrMore<String>>,
-    /// Default cost.
-    minimize: Option<Minimize>,
-    /// The longest that a job may run.
-    deadline: Option<Time>,
-    /// The most that a job may cost.
-    budget: Option<f64>,
-    /// Carry each run to the other offers, and jitter it; default true.
-    augment: Option<bool>,
-    /// Flag a job that would keep less than this share of its CPUs busy; default 0.5.
-    under_used: Option<f64>,
-    /// Replay the history through simulated queues, as the users chose and as the predictor would have.
-    backtest: Option<bool>,
-    /// In the back-test: refit a project after so many more of its jobs have finished; default a quarter of those tested.
-    retrain_every: Option<usize>,
-    /// In the back-test: a job keeps the number of machines that its user chose; default true.
-    keep_machines: Option<bool>,
-}
-
 struct Provider {
     past: Past,
     jobs: Option<Jobs>,
-    goal: Goal,
+    goal: OfferGoal,
     augment: bool,
-    backtest: Option<Backtest>,
+    backtest: Option<ChoiceBacktest>,
     seed: u64,
 }
 
@@ -84,7 +54,7 @@ fn check(plan: &Node, common: &Common) -> Result<Box<dyn Problem>> {
     require(settings.retrain_every != Some(0), "retrain_every", "must be at least 1")?;
     require(!settings.history.all().is_empty(), "history", "names no file")?;
     let (minimize, deadline_s) = (settings.minimize.unwrap_or_default(), settings.deadline.map(Time::as_secs_f64));
-    let goal = Goal { minimize, deadline_s, budget: settings.budget, under_used };
+    let goal = OfferGoal { minimize, deadline_s, budget: settings.budget, under_used };
 
     let offers = read_offers(&settings.offers).at_key("offers")?;
     let jobs = settings.jobs.as_deref().map(Table::read).transpose().at_key("jobs")?;
@@ -96,7 +66,8 @@ fn check(plan: &Node, common: &Common) -> Result<Box<dyn Problem>> {
     common.inputs.cached(&Vec::from_iter(settings.history.all().iter().chain(named)), (), || Ok(()))?;
 
     let backtest = settings.backtest.unwrap_or(false).then(|| {
-        Backtest::prepare(&past, settings.retrain_every, settings.keep_machines.unwrap_or(true)).at_key("backtest")
+        ChoiceBacktest::prepare(&past, settings.retrain_every, settings.keep_machines.unwrap_or(true))
+            .at_key("backtest")
     });
     let (backtest, augment, seed) = (backtest.transpose()?, settings.augment.unwrap_or(true), common.seed.unwrap_or(1));
     Ok(Box::new(Provider { past, jobs, goal, augment, backtest, seed }))
@@ -109,7 +80,7 @@ impl Provider {
         let mut runs = vec![0; history.projects.len()];
         history.runs.iter().for_each(|run| runs[run.project] += 1);
         let own = runs.iter().filter(|runs| **runs >= FEWEST_RUNS).count();
-        own + usize::from(own == 0 || runs.len() > 1) + self.backtest.as_ref().map_or(0, Backtest::fits)
+        own + usize::from(own == 0 || runs.len() > 1) + self.backtest.as_ref().map_or(0, ChoiceBacktest::fits)
     }
 }
 

@@ -4,15 +4,15 @@ use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::backtest::{Outcome, Variant};
-use super::history::Past;
+use super::backtest::{BacktestOutcome, Variant};
+use super::offers::{Assessment, Choice, Jobs, OfferVerdict, Predictor, RunHistory, Trained, write_choices};
 use super::page;
+use super::past::Past;
 use super::queues::{self, Placed};
+use super::totals::totals;
 use crate::error::Result;
-use crate::learn::offers::{Assessment, Choice, History, Jobs, Predictor, Trained, Verdict, write_choices};
 use crate::plan::Answer;
 use crate::report::{count, number, percent};
-use crate::stats::mean;
 use crate::store::Folder;
 use crate::table::{Cell, Column, Format, Kind, TableWriter};
 use crate::units::{Quantity, Time};
@@ -59,7 +59,7 @@ pub(super) fn place(folder: &Folder, predictor: &Predictor, jobs: &Jobs) -> Resu
         }
     };
     let assessments = choices.iter().flat_map(|choice| &choice.assessments);
-    let unknown = assessments.filter(|assessment| assessment.verdict == Verdict::Unpredictable);
+    let unknown = assessments.filter(|assessment| assessment.verdict == OfferVerdict::Unpredictable);
     let unknown = IndexSet::<String>::from_iter(unknown.map(|assessment| offers[assessment.offer].name()));
     if let Some(first) = unknown.first() {
         let (offers, fix) = (count(unknown.len(), "offer"), "run a job there, or give the offers a `score`");
@@ -113,7 +113,7 @@ fn write_candidates(folder: &Folder, predictor: &Predictor, jobs: &Jobs, choices
 pub(super) fn add_training(
     answer: &mut Answer,
     folder: &Folder,
-    history: &History,
+    history: &RunHistory,
     trained: &[(Option<usize>, Trained)],
 ) -> Result<()> {
     let (mut table, mut shown) = (table(folder, "scores.csv", "project runs rows target model mape")?, Vec::new());
@@ -146,44 +146,8 @@ pub(super) fn add_training(
     table.commit()
 }
 
-/// What one variant comes to over the tested jobs of a project, or of all.
-pub(super) struct Total {
-    pub(super) project: Option<usize>,
-    pub(super) variant: &'static str,
-    /// When each job was submitted, and what it cost.
-    pub(super) costs: Vec<(f64, f64)>,
-    pub(super) cost: f64,
-    /// The share of the users' own cost.
-    pub(super) saving: Option<f64>,
-    pub(super) turnaround_mean_s: f64,
-    pub(super) mape: Option<f64>,
-}
-
-fn totals(history: &History, outcome: &Outcome, project: Option<usize>) -> Vec<Total> {
-    let counts =
-        |&(run, tested): &(usize, bool)| tested && project.is_none_or(|project| history.runs[run].project == project);
-    let tested = Vec::from_iter((0..outcome.runs.len()).filter(|&at| counts(&outcome.runs[at])));
-    let cost_of = |job: &Placed| history.offers[job.offer].cost(job.runtime_s).unwrap_or(0.0);
-    let users: f64 = tested.iter().map(|&at| cost_of(&outcome.variants[0].jobs[at])).sum();
-    let total = |Variant { name, jobs, replay, predictions }: &Variant| {
-        let costs = Vec::from_iter(tested.iter().map(|&at| (jobs[at].submit_s, cost_of(&jobs[at]))));
-        let cost = costs.iter().map(|(_, cost)| cost).sum();
-        let error = |&at: &usize| Some(100.0 * (predictions[outcome.runs[at].0]?.0 / jobs[at].runtime_s - 1.0).abs());
-        Some(Total {
-            project,
-            variant: name,
-            costs,
-            cost,
-            saving: (users > 0.0).then(|| 1.0 - cost / users),
-            turnaround_mean_s: mean(&Vec::from_iter(tested.iter().map(|&at| replay.ends_s[at] - jobs[at].submit_s)))?,
-            mape: mean(&Vec::from_iter(tested.iter().filter_map(error))),
-        })
-    };
-    outcome.variants.iter().filter_map(total).collect()
-}
-
 /// Writes backtest.csv and backtest-jobs.csv.
-pub(super) fn add_backtest(answer: &mut Answer, folder: &Folder, past: &Past, outcome: &Outcome) -> Result<()> {
+pub(super) fn add_backtest(answer: &mut Answer, folder: &Folder, past: &Past, outcome: &BacktestOutcome) -> Result<()> {
     let history = &past.history;
     let projects = (0..history.projects.len()).map(Some).chain([None]);
     let totals = Vec::from_iter(projects.flat_map(|project| totals(history, outcome, project)));
@@ -211,7 +175,7 @@ pub(super) fn add_backtest(answer: &mut Answer, folder: &Folder, past: &Past, ou
     Ok(())
 }
 
-fn write_backtest_jobs(folder: &Folder, history: &History, outcome: &Outcome) -> Result<()> {
+fn write_backtest_jobs(folder: &Folder, history: &RunHistory, outcome: &BacktestOutcome) -> Result<()> {
     let names = "variant project provider instance machines submit_s end_s runtime_s cost predicted_runtime_s runs_known tested";
     let mut table = table(folder, "backtest-jobs.csv", names)?;
     for Variant { name, jobs, replay, predictions } in &outcome.variants {

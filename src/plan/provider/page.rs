@@ -1,7 +1,7 @@
 //! The provider plan's tables and charts, for the terminal and the report.
 
-use super::outputs::Total;
-use crate::learn::offers::{Choice, History, Jobs, Offer, Verdict};
+use super::offers::{Choice, Jobs, Offer, OfferVerdict, RunHistory};
+use super::totals::Total;
 use crate::plan::Answer;
 use crate::plan::answer::Listing;
 use crate::report::{Axis, Chart, Series, Table, number, percent};
@@ -63,7 +63,7 @@ fn offers_chart(title: String, offers: &[Offer], choice: &Choice) -> Chart {
         let own = choice
             .assessments
             .iter()
-            .filter(|one| offers[one.offer].provider == provider && one.verdict != Verdict::Chosen);
+            .filter(|one| offers[one.offer].provider == provider && one.verdict != OfferVerdict::Chosen);
         let points =
             Vec::from_iter(own.filter_map(|one| one.estimate).map(|estimate| (estimate.runtime_s, estimate.cost)));
         if !points.is_empty() {
@@ -87,11 +87,11 @@ pub(super) fn add_scores(answer: &mut Answer, rows: Vec<Vec<String>>) {
     );
 }
 
-pub(super) fn project_name<'a>(history: &'a History, total: &Total) -> &'a str {
+pub(super) fn project_name<'a>(history: &'a RunHistory, total: &Total) -> &'a str {
     total.project.map_or("(all)", |project| &history.projects[project])
 }
 
-pub(super) fn add_backtest(answer: &mut Answer, history: &History, totals: &[Total]) {
+pub(super) fn add_backtest(answer: &mut Answer, history: &RunHistory, totals: &[Total]) {
     let row = |total: &Total| {
         let [saving, error] =
             [total.saving, total.mape.map(|mape| mape / 100.0)].map(|share| share.map(percent).unwrap_or_default());

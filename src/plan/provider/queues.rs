@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::sync::Arc;
 
+use super::offers::Offer;
 use crate::engine::Seed;
 use crate::error::Result;
-use crate::learn::offers::Offer;
 use crate::scenario::Scenario;
 use crate::sim::{Pause, Sim};
 use crate::units::Time;
@@ -18,7 +18,7 @@ pub(super) struct Placed {
     pub(super) runtime_s: f64,
 }
 
-pub(super) struct Replay {
+pub(super) struct QueueReplay {
     pub(super) scenario: String,
     /// When each job ended.
     pub(super) ends_s: Vec<f64>,
@@ -54,7 +54,7 @@ fn scenario(offers: &[Offer], jobs: &[Placed]) -> String {
 }
 
 /// `jobs` are at least one, in order of submission.
-pub(super) fn replay(offers: &[Offer], jobs: &[Placed]) -> Result<Replay> {
+pub(super) fn replay(offers: &[Offer], jobs: &[Placed]) -> Result<QueueReplay> {
     let scenario = scenario(offers, jobs);
     let setup = Scenario::parse(&scenario).and_then(|scenario| scenario.setup(0));
     let setup = setup.map_err(|error| error.flattened().within("the queues cannot be simulated"))?;
@@ -67,7 +67,7 @@ pub(super) fn replay(offers: &[Offer], jobs: &[Placed]) -> Result<Replay> {
         }
         sim.records().clear();
         if pause == Pause::Ended {
-            return Ok(Replay { scenario, ends_s, cost: sim.cost_so_far().unwrap_or(0.0) });
+            return Ok(QueueReplay { scenario, ends_s, cost: sim.cost_so_far().unwrap_or(0.0) });
         }
     }
 }

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
-use super::Recurring;
-use super::cluster::Cluster;
-use super::market::Outlook;
+use super::cluster::EmrCluster;
+use super::market::PriceOutlook;
+use super::model::Recurring;
 use super::window::Opening;
 use crate::error::Result;
 use crate::experiment::replicate;
 use crate::formats::region_of;
-use crate::plan::{Answer, Progress};
+use crate::plan::Answer;
+use crate::plan::common::Progress;
 use crate::report::{Axis, Chart, Series, count, number, percent};
 use crate::store::Folder;
 use crate::table::{Cell, Column, Format, Kind, TableWriter};
@@ -24,29 +25,29 @@ const COSTS: [&str; 4] = ["chosen", "best", "worst", "on_demand"];
 type Costs = [f64; 4];
 
 #[derive(Clone, Copy)]
-struct Run {
+struct SimulatedRun {
     cost: f64,
     revocations: f64,
     late: bool,
 }
 
 /// How one cluster would have fared on one day.
-struct Replay<'a> {
-    cluster: &'a Cluster,
-    outlook: Outlook,
+struct DayReplay<'a> {
+    cluster: &'a EmrCluster,
+    outlook: PriceOutlook,
     /// From the outlook's start.
-    run: Run,
+    run: SimulatedRun,
     costs: Costs,
 }
 
-pub(super) struct Backtest<'a> {
+pub(super) struct DailyBacktest<'a> {
     /// Each has a replay at least.
-    days: Vec<(Opening, Vec<Replay<'a>>)>,
+    days: Vec<(Opening, Vec<DayReplay<'a>>)>,
 }
 
 /// The replay that the forecast favours, with the costs of choosing among them all.
-fn choose<'a, 'b>(replays: impl IntoIterator<Item = &'a Replay<'b>>) -> Option<(&'a Replay<'b>, Costs)> {
-    let forecast = |replay: &Replay<'_>| replay.outlook.price * replay.cluster.machine_hours();
+fn choose<'a, 'b>(replays: impl IntoIterator<Item = &'a DayReplay<'b>>) -> Option<(&'a DayReplay<'b>, Costs)> {
+    let forecast = |replay: &DayReplay<'_>| replay.outlook.price * replay.cluster.machine_hours();
     replays.into_iter().map(|replay| (replay, replay.costs)).reduce(|(held, costs), (next, own)| {
         let chosen = if forecast(next) < forecast(held) * (1.0 - 1e-9) { next } else { held };
         (chosen, [chosen.run.cost, costs[1].min(own[1]), costs[2].max(own[2]), costs[3].min(own[3])])
@@ -70,14 +71,14 @@ fn summary(costs: Costs) -> Value {
 }
 
 impl Recurring {
-    fn simulate(&self, cluster: &Cluster, day: Opening, start: i64, prices: &[(i64, f64)]) -> Result<Run> {
+    fn simulate(&self, cluster: &EmrCluster, day: Opening, start: i64, prices: &[(i64, f64)]) -> Result<SimulatedRun> {
         let (metrics, _) = replicate(&Arc::new(self.scenario(cluster, start, prices)?.setup(0)?), 1)?;
         let [cost, revocations, end] =
             ["cost", "revocations", "end_s"].map(|name| metrics.get("all", name).unwrap_or(0.0));
-        Ok(Run { cost, revocations, late: end > (day.closes - start) as f64 })
+        Ok(SimulatedRun { cost, revocations, late: end > (day.closes - start) as f64 })
     }
 
-    fn replay<'a>(&self, cluster: &'a Cluster, day: Opening) -> Result<Option<Replay<'a>>> {
+    fn replay<'a>(&self, cluster: &'a EmrCluster, day: Opening) -> Result<Option<DayReplay<'a>>> {
         let market = &cluster.market;
         let Some(outlook) = market.outlook(day, cluster.length) else { return Ok(None) };
         let on_demand = self.simulate(cluster, day, day.opens, &[(day.opens, market.on_demand)])?;
@@ -90,11 +91,11 @@ impl Recurring {
             (best, worst) = (best.min(tried.cost), worst.max(tried.cost));
             run = if start == outlook.start { tried } else { run };
         }
-        Ok(Some(Replay { cluster, outlook, run, costs: [run.cost, best, worst, on_demand.cost] }))
+        Ok(Some(DayReplay { cluster, outlook, run, costs: [run.cost, best, worst, on_demand.cost] }))
     }
 }
 
-impl<'a> Backtest<'a> {
+impl<'a> DailyBacktest<'a> {
     pub(super) fn run(plan: &'a Recurring, progress: Progress<'_>) -> Result<Self> {
         let mut days = Vec::new();
         for day in &plan.past {
@@ -105,12 +106,12 @@ impl<'a> Backtest<'a> {
         Ok(Self { days })
     }
 
-    fn choices(&self) -> impl Iterator<Item = (Opening, &Replay<'a>, Costs)> {
+    fn choices(&self) -> impl Iterator<Item = (Opening, &DayReplay<'a>, Costs)> {
         self.days.iter().filter_map(|(day, replays)| choose(replays).map(|(chosen, costs)| (*day, chosen, costs)))
     }
 
     /// The costs of choosing within each family and zone, added up by `group`.
-    fn by(&self, group: impl Fn(&Cluster) -> String) -> BTreeMap<String, Costs> {
+    fn by(&self, group: impl Fn(&EmrCluster) -> String) -> BTreeMap<String, Costs> {
         let mut totals = BTreeMap::<String, Costs>::new();
         for (_, replays) in &self.days {
             let mut cells = BTreeMap::<_, Vec<_>>::new();
@@ -130,7 +131,7 @@ impl<'a> Backtest<'a> {
         let figures = ["machines", "forecast", "revocations", "late"].into_iter().chain(COSTS);
         let columns = Vec::from_iter(words.into_iter().chain(figures.map(|name| Column::new(name, Kind::Number))));
         let mut table = TableWriter::new(folder.create("backtest.csv")?, Format::Csv, &columns)?;
-        for (day, Replay { cluster, outlook, run, .. }, costs) in self.choices() {
+        for (day, DayReplay { cluster, outlook, run, .. }, costs) in self.choices() {
             let (date, start) = (day.date.to_string(), plan.window.local(outlook.start));
             let words = [&date, &cluster.market.zone, &cluster.instance.name, &start].map(|text| Cell::Text(text));
             let forecast = outlook.price * cluster.machine_hours();
@@ -142,7 +143,8 @@ impl<'a> Backtest<'a> {
 
     pub(super) fn report(&self, answer: &mut Answer) {
         let total = self.choices().map(|(.., costs)| costs).fold(Costs::default(), add);
-        let days_when = |holds: fn(&Replay<'_>) -> bool| self.choices().filter(|(_, chosen, _)| holds(chosen)).count();
+        let days_when =
+            |holds: fn(&DayReplay<'_>) -> bool| self.choices().filter(|(_, chosen, _)| holds(chosen)).count();
         let (late, revoked) = (days_when(|chosen| chosen.run.late), days_when(|chosen| chosen.run.revocations > 0.0));
         let over_budget = days_when(|chosen| {
             let undisturbed = chosen.costs[3] / chosen.cluster.market.on_demand;

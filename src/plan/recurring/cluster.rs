@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::market::Market;
+use super::market::SpotSeries;
 use crate::formats::InstanceType;
 use crate::units::{Bytes, Cpus, Time};
 
-pub(super) struct Cluster {
+pub(super) struct EmrCluster {
     pub(super) instance: InstanceType,
     pub(super) machines: u64,
     pub(super) runtime: Time,
     /// The seconds from launch to end, boot included.
     pub(super) length: i64,
-    pub(super) market: Market,
+    pub(super) market: SpotSeries,
 }
 
 /// `m5d` of `m5d.8xlarge`.
@@ -42,8 +42,8 @@ pub(super) fn machines_for(instance: &InstanceType, cpus: Cpus, memory: Bytes) -
 
 /// Keeps, of each family in each zone, the clusters with `exactly` so many CPUs, or else those with at most a quarter
 /// more than the smallest.
-pub(super) fn keep_tightest(clusters: &mut Vec<Cluster>, exactly: Option<Cpus>) {
-    let cell = |cluster: &Cluster| (cluster.family().to_owned(), cluster.market.zone.clone());
+pub(super) fn keep_tightest(clusters: &mut Vec<EmrCluster>, exactly: Option<Cpus>) {
+    let cell = |cluster: &EmrCluster| (cluster.family().to_owned(), cluster.market.zone.clone());
     let mut least = BTreeMap::new();
     for cluster in clusters.iter() {
         let cpus = least.entry(cell(cluster)).or_insert(cluster.cpus());
@@ -55,7 +55,7 @@ pub(super) fn keep_tightest(clusters: &mut Vec<Cluster>, exactly: Option<Cpus>) 
     });
 }
 
-impl Cluster {
+impl EmrCluster {
     pub(super) fn family(&self) -> &str {
         family_of(&self.instance.name)
     }

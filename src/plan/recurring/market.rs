@@ -12,7 +12,7 @@ const PROFILE_DAYS: usize = 28;
 /// The days that ARIMA is fitted to, which bounds the work on a history of years.
 const FITTED_DAYS: usize = 180;
 
-pub(super) struct Market {
+pub(super) struct SpotSeries {
     pub(super) zone: String,
     /// Also the bid.
     pub(super) on_demand: f64,
@@ -22,7 +22,7 @@ pub(super) struct Market {
 
 /// What is expected of a run from one start, for a machine-hour.
 #[derive(Clone, Copy)]
-pub(super) struct Outlook {
+pub(super) struct PriceOutlook {
     pub(super) start: i64,
     pub(super) price: f64,
     pub(super) interval: Interval,
@@ -30,7 +30,7 @@ pub(super) struct Outlook {
     pub(super) outbid: Proportion,
 }
 
-impl Market {
+impl SpotSeries {
     /// Its last price holds until `end`.
     pub(super) fn new(series: &PriceSeries, on_demand: f64, end: i64) -> Self {
         let mut steps = Vec::from_iter(series.steps.iter().map(|(at, price)| (at.as_second(), *price)));
@@ -65,7 +65,7 @@ impl Market {
     }
 
     /// The best start in a window, judged only by the days that are over when it opens; none if those are too few.
-    pub(super) fn outlook(&self, opening: Opening, length: i64) -> Option<Outlook> {
+    pub(super) fn outlook(&self, opening: Opening, length: i64) -> Option<PriceOutlook> {
         let known = Some(self.days_before(opening.opens)).filter(|known| known.len() >= LEAST_DAYS)?;
         let highs = Vec::from_iter(known.iter().map(|candle| candle.high.min(self.on_demand)));
         let (first, unknown) = (known[0].start, known[known.len() - 1].start + DAY);
@@ -88,7 +88,7 @@ impl Market {
             let most = if outbid.hits > 0 { self.on_demand } else { ends.high * extreme(f64::max) };
             let interval =
                 Interval { low: (ends.low * extreme(f64::min)).min(price), high: most.min(self.on_demand).max(price) };
-            Outlook { start, price, interval, outbid }
+            PriceOutlook { start, price, interval, outbid }
         };
         opening
             .starts(length)

@@ -5,15 +5,17 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Recurring;
-use super::cluster::{Cluster, family_of, is_unlike_its_family, keep_tightest, machines_for};
-use super::market::{LEAST_DAYS, Market};
-use super::sizing::Job;
+use super::cluster::{EmrCluster, family_of, is_unlike_its_family, keep_tightest, machines_for};
+use super::market::{LEAST_DAYS, SpotSeries};
+use super::model::Recurring;
+use super::sizing::JobSize;
 use super::window::WindowSettings;
 use crate::error::{AtKey, Error, Result, require, suggestion};
 use crate::forecast::DAY;
 use crate::formats::{Catalog, PriceHistory, PriceSeries, SeriesChoice, read_past_runs};
-use crate::plan::{Common, Problem, Search};
+use crate::plan::Search;
+use crate::plan::common::Common;
+use crate::plan::problem::Problem;
 use crate::scenario::Node;
 use crate::units::{Bytes, Cpus, OneOrMore, Quantity, Time};
 
@@ -114,7 +116,7 @@ pub(super) fn check(plan: &Node, common: &Common) -> Result<Box<dyn Problem>> {
 }
 
 impl Settings {
-    fn job(&self, boot: Time, window: Time, common: &Common) -> Result<Job> {
+    fn job(&self, boot: Time, window: Time, common: &Common) -> Result<JobSize> {
         let risk = self.miss_probability.unwrap_or(0.1);
         require(risk > 0.0 && risk < 1.0, "miss_probability", "must be between 0 and 1, such as 0.05")?;
         require(self.cpus != Some(Cpus(0)), "cpus", "must be above 0")?;
@@ -126,12 +128,12 @@ impl Settings {
         };
         fits(self.runtime.unwrap_or(Time::SECOND))?;
         match (&self.history, self.volume, self.cpus.zip(self.runtime)) {
-            (None, None, Some((cpus, runtime))) => Ok(Job::Known { cpus, runtime }),
+            (None, None, Some((cpus, runtime))) => Ok(JobSize::Known { cpus, runtime }),
             (Some(path), Some(volume), _) => {
                 require(volume.0 > 0, "volume", "must be above 0")?;
                 let runs = common.inputs.cached(&[path], "past runs", || read_past_runs(path)).at_key("history")?;
                 let allowed = self.runtime.unwrap_or(window - boot);
-                let job = Job::sized(&runs, volume, self.cpus, allowed, risk).at_key("history")?;
+                let job = JobSize::sized(&runs, volume, self.cpus, allowed, risk).at_key("history")?;
                 fits(job.runtime(job.cpus())).map(|()| job)
             }
             _ => Err(Error::input("the job's size is not clear")
@@ -140,7 +142,7 @@ impl Settings {
     }
 
     /// One at least.
-    fn clusters(&self, history: &PriceHistory, job: &Job, newest: i64, common: &Common) -> Result<Vec<Cluster>> {
+    fn clusters(&self, history: &PriceHistory, job: &JobSize, newest: i64, common: &Common) -> Result<Vec<EmrCluster>> {
         let catalog = common.inputs.cached(&[&self.catalog], (), || Catalog::read(&self.catalog)).at_key("catalog")?;
         let choice = SeriesChoice { zone: self.zone.as_deref(), instance: None, product: self.product.as_deref() };
         let (memory, most) = (self.memory.unwrap_or_default(), self.max_machines.unwrap_or(1000));
@@ -158,7 +160,7 @@ impl Settings {
                 continue;
             };
             let (machines, market) =
-                (machines_for(instance, job.cpus(), memory), Market::new(series, on_demand, newest));
+                (machines_for(instance, job.cpus(), memory), SpotSeries::new(series, on_demand, newest));
             if self.network != Some(Network::Any)
                 && is_unlike_its_family(instance, &catalog.in_region(Some(&instance.region))?)
             {
@@ -181,7 +183,7 @@ impl Settings {
             } else {
                 let runtime = job.runtime(Cpus(instance.cpus.0.saturating_mul(machines)));
                 let length = (self.boot.unwrap_or_default() + runtime).to_f64().ceil() as i64;
-                clusters.push(Cluster { instance: instance.clone(), machines, runtime, length, market });
+                clusters.push(EmrCluster { instance: instance.clone(), machines, runtime, length, market });
             }
         }
         require(!clusters.is_empty(), obstacle.1, obstacle.2)?;

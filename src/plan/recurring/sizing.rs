@@ -7,7 +7,7 @@ use crate::units::{Bytes, Cpus, Quantity, Time};
 
 const MOST_CPUS: u64 = 1_000_000;
 
-pub(super) enum Job {
+pub(super) enum JobSize {
     Known {
         cpus: Cpus,
         runtime: Time,
@@ -21,7 +21,7 @@ pub(super) enum Job {
     },
 }
 
-impl Job {
+impl JobSize {
     /// The given `cpus`, or else the fewest that are done within `allowed` but for the chance `risk`.
     pub(super) fn sized(
         runs: &[(f64, f64)],

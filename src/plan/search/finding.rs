@@ -1,7 +1,7 @@
 //! What a search found.
 
 use super::goal::Goal;
-use super::trial::{Trial, Verdict};
+use super::trial::{Trial, TrialStatus};
 use crate::error::{Error, Result};
 use crate::scenario::{PATH_KEYS, VERSION};
 
@@ -41,7 +41,7 @@ impl Finding {
             earlier.trials.into_iter().filter(|trial| !repeated.iter().any(|labels| labels == trial.labels()))
         {
             if trial.is_best() {
-                trial.verdict = Verdict::ScreenedOut(reason.to_owned());
+                trial.verdict = TrialStatus::ScreenedOut(reason.to_owned());
             }
             self.trials.push(trial);
         }

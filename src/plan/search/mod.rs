@@ -16,8 +16,8 @@ use rayon::prelude::*;
 pub use trial::Trial;
 
 use self::goal::Goal;
-use self::trial::Verdict;
-use super::Progress;
+use self::trial::TrialStatus;
+use super::common::{Common, Progress};
 use crate::error::{AtKey, Error, Result};
 use crate::experiment::on_threads;
 use crate::metrics::MetricId;
@@ -122,7 +122,7 @@ impl Search {
     }
 
     /// With a plan's own `seed` and `replications`.
-    pub(super) fn with_common(self, common: &super::Common) -> Self {
+    pub(super) fn with_common(self, common: &Common) -> Self {
         Self { seed: common.seed.unwrap_or(self.seed), replications: common.replications, ..self }
     }
 
@@ -197,14 +197,14 @@ impl Judge {
                 .extend(batch.into_par_iter().map(first).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?);
             self.settle(&mut trials, progress)?;
         }
-        while let Some(best) = trials.iter().position(|trial| trial.verdict == Verdict::Best) {
+        while let Some(best) = trials.iter().position(|trial| trial.verdict == TrialStatus::Best) {
             let fresh = self.confirm(&trials[best])?;
             if let Some(why) = fresh.failure(true) {
-                trials[best].verdict = Verdict::Unconfirmed(why, Box::new(fresh));
+                trials[best].verdict = TrialStatus::Unconfirmed(why, Box::new(fresh));
                 trials
                     .iter_mut()
-                    .filter(|trial| trial.verdict == Verdict::Dearer)
-                    .for_each(|trial| trial.verdict = Verdict::Open);
+                    .filter(|trial| trial.verdict == TrialStatus::Dearer)
+                    .for_each(|trial| trial.verdict = TrialStatus::Open);
                 self.settle(&mut trials, progress)?;
             } else {
                 return Ok(Finding::new(trials, fresh, true, self.fresh_seed()));
@@ -226,21 +226,21 @@ impl Judge {
     /// Gives every open candidate a verdict.
     fn settle(&self, trials: &mut [Trial], progress: Progress<'_>) -> Result<()> {
         fail_those_that_reject_jobs(trials);
-        let mut open = Vec::from_iter((0..trials.len()).filter(|index| trials[*index].verdict == Verdict::Open));
+        let mut open = Vec::from_iter((0..trials.len()).filter(|index| trials[*index].verdict == TrialStatus::Open));
         open.sort_by(|a, b| trials[*a].cmp_objective(&trials[*b]));
-        let mut best = trials.iter().position(|trial| trial.verdict == Verdict::Best);
+        let mut best = trials.iter().position(|trial| trial.verdict == TrialStatus::Best);
         for (done, &index) in open.iter().enumerate() {
             progress((trials.len() - open.len() + done) as u64, trials.len() as u64);
             trials[index].verdict = loop {
                 let (trial, runs) = (&trials[index], trials[index].replications());
                 let complete = runs == self.goal.replications;
                 if let Some(why) = trial.failure(complete) {
-                    break Verdict::Fails(why);
+                    break TrialStatus::Fails(why);
                 } else if best.is_some_and(|best| trial.loses_to(&trials[best], index > best, complete)) {
-                    break Verdict::Dearer;
+                    break TrialStatus::Dearer;
                 } else if complete {
-                    best.replace(index).into_iter().for_each(|beaten| trials[beaten].verdict = Verdict::Dearer);
-                    break Verdict::Best;
+                    best.replace(index).into_iter().for_each(|beaten| trials[beaten].verdict = TrialStatus::Dearer);
+                    break TrialStatus::Best;
                 }
                 trials[index].run_up_to((2 * runs).min(self.goal.replications), self.seed)?;
             };
@@ -253,14 +253,14 @@ impl Judge {
 fn fail_those_that_reject_jobs(trials: &mut [Trial]) {
     let rejected = |trial: &Trial| trial.values("jobs_rejected").take(FIRST_RUNS as usize).reduce(|a, b| a + b);
     let Some(fewest) = trials.iter().filter_map(rejected).reduce(f64::min) else { return };
-    let before = trials.iter().any(|trial| trial.verdict == Verdict::Best);
+    let before = trials.iter().any(|trial| trial.verdict == TrialStatus::Best);
     for trial in trials.iter_mut().filter(|trial| rejected(trial) > Some(fewest)) {
-        trial.verdict = Verdict::Fails("it rejects jobs that another candidate can run".to_owned());
+        trial.verdict = TrialStatus::Fails("it rejects jobs that another candidate can run".to_owned());
     }
-    if before && !trials.iter().any(|trial| trial.verdict == Verdict::Best) {
+    if before && !trials.iter().any(|trial| trial.verdict == TrialStatus::Best) {
         trials
             .iter_mut()
-            .filter(|trial| trial.verdict == Verdict::Dearer)
-            .for_each(|trial| trial.verdict = Verdict::Open);
+            .filter(|trial| trial.verdict == TrialStatus::Dearer)
+            .for_each(|trial| trial.verdict = TrialStatus::Open);
     }
 }

@@ -19,7 +19,7 @@ use crate::stats::{Proportion, Summary, mean, student_quantile};
 const TIE: f64 = 1e-9;
 
 #[derive(Clone)]
-pub(super) enum Verdict {
+pub(super) enum TrialStatus {
     Open,
     ScreenedOut(String),
     Fails(String),
@@ -29,7 +29,7 @@ pub(super) enum Verdict {
     Unconfirmed(String, Box<Trial>),
 }
 
-impl PartialEq for Verdict {
+impl PartialEq for TrialStatus {
     fn eq(&self, other: &Self) -> bool {
         std::mem::discriminant(self) == std::mem::discriminant(other)
     }
@@ -39,7 +39,7 @@ impl PartialEq for Verdict {
 #[derive(Clone)]
 pub struct Trial {
     pub(super) candidate: Candidate,
-    pub(super) verdict: Verdict,
+    pub(super) verdict: TrialStatus,
     pub(super) goal: Arc<Goal>,
     watched: Vec<(String, MetricId)>,
     /// For each replication: the watched values, and whether it ended with work that could never be done.
@@ -49,7 +49,7 @@ pub struct Trial {
 
 impl Trial {
     pub(super) fn new(candidate: Candidate, goal: Arc<Goal>) -> Self {
-        let verdict = candidate.source.as_ref().err().cloned().map_or(Verdict::Open, Verdict::ScreenedOut);
+        let verdict = candidate.source.as_ref().err().cloned().map_or(TrialStatus::Open, TrialStatus::ScreenedOut);
         Self { candidate, verdict, watched: goal.watched(), goal, runs: Vec::new(), why_stuck: None }
     }
 
@@ -82,12 +82,12 @@ impl Trial {
 
     /// Whether it failed a requirement. One that was only dearer than another did not, as far as its runs show.
     pub fn fails(&self) -> bool {
-        !matches!(self.verdict, Verdict::Open | Verdict::Dearer | Verdict::Best)
+        !matches!(self.verdict, TrialStatus::Open | TrialStatus::Dearer | TrialStatus::Best)
     }
 
     /// Whether it is the best that meets the goal so far.
     pub fn is_best(&self) -> bool {
-        self.verdict == Verdict::Best
+        self.verdict == TrialStatus::Best
     }
 
     /// The mean of `cost`, `end_s`, or a metric of all workloads that the search minimizes or bounds.
@@ -241,29 +241,30 @@ impl Trial {
 
     pub(in crate::plan) fn verdict(&self) -> &'static str {
         match self.verdict {
-            Verdict::Best => "chosen",
-            Verdict::Open | Verdict::Dearer => "dearer",
-            Verdict::ScreenedOut(_) => "screened",
-            Verdict::Fails(_) => "fails",
-            Verdict::Unconfirmed(..) => "unconfirmed",
+            TrialStatus::Best => "chosen",
+            TrialStatus::Open | TrialStatus::Dearer => "dearer",
+            TrialStatus::ScreenedOut(_) => "screened",
+            TrialStatus::Fails(_) => "fails",
+            TrialStatus::Unconfirmed(..) => "unconfirmed",
         }
     }
 
     /// Why it lost.
     pub(in crate::plan) fn reason(&self) -> String {
         match &self.verdict {
-            Verdict::Best => String::new(),
-            Verdict::Open | Verdict::Dearer => {
+            TrialStatus::Best => String::new(),
+            TrialStatus::Open | TrialStatus::Dearer => {
                 format!("its {} is no lower than the chosen one's", self.goal.minimize.metric().name)
             }
-            Verdict::ScreenedOut(why) | Verdict::Fails(why) => why.clone(),
-            Verdict::Unconfirmed(why, _) => format!("on fresh seeds, {why}"),
+            TrialStatus::ScreenedOut(why) | TrialStatus::Fails(why) => why.clone(),
+            TrialStatus::Unconfirmed(why, _) => format!("on fresh seeds, {why}"),
         }
     }
 
     /// Its runs, with those of a confirmation that it failed.
     pub(super) fn all_runs(&self) -> u64 {
-        self.replications() + if let Verdict::Unconfirmed(_, fresh) = &self.verdict { fresh.replications() } else { 0 }
+        self.replications()
+            + if let TrialStatus::Unconfirmed(_, fresh) = &self.verdict { fresh.replications() } else { 0 }
     }
 }
 

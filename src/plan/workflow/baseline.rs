@@ -1,8 +1,8 @@
 //! Primary clusters worth simulating: those whose estimate is cheap and about meets the deadline.
 
-use super::Workflow;
 use super::design::{Design, Segment};
 use super::machine::MachineType;
+use super::model::Workflow;
 use super::work::Machines;
 
 /// How many of the cheapest clusters are simulated, of those that the estimate has in time and just too late.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Workflow;
 use super::baseline::Rough;
 use super::design::{Departure, Design, Transient};
+use super::model::Workflow;
 use super::transient::Estimated;
 use crate::error::Result;
 use crate::experiment::replicate;

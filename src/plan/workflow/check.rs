@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::Workflow;
 use super::design::{Design, Segment};
 use super::machine::MachineType;
+use super::model::Workflow;
 use super::settings::{PrimarySettings, Settings, TransientSettings};
 use super::work::{Machines, Work};
 use crate::error::{AtKey, Error, Result, require, suggestion};
-use crate::plan::{Common, Problem, Search};
+use crate::plan::Search;
+use crate::plan::common::Common;
+use crate::plan::problem::Problem;
 use crate::report::number;
 use crate::scenario::{Loader, Node};
 

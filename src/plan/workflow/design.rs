@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Workflow;
+use super::model::Workflow;
 use super::work::{Cut, Machines};
 use crate::error::{Error, Result};
 use crate::plan::search::Candidate;

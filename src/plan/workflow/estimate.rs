@@ -4,8 +4,8 @@
 
 use std::collections::BTreeSet;
 
-use super::Workflow;
 use super::design::Design;
+use super::model::Workflow;
 use crate::units::Time;
 
 /// Prices over time, with what one machine would have cost by each step.
@@ -60,9 +60,9 @@ impl Path {
 }
 
 /// An amount that grows through the stages. A place is a stage's number plus the share of it that is done.
-struct Curve(Vec<f64>);
+struct ProgressCurve(Vec<f64>);
 
-impl Curve {
+impl ProgressCurve {
     fn new(first: f64, each: impl Iterator<Item = f64>) -> Self {
         let sums = each.scan(first, |sum, amount| {
             *sum += amount;
@@ -88,19 +88,19 @@ impl Curve {
 
 /// The mean cost, and the share of paths on which it is over the limit.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Outlook {
+pub(super) struct CostOutlook {
     pub(super) cost: f64,
     pub(super) risk: f64,
 }
 
 /// One design's times, whatever its bid.
 pub(super) struct Flow {
-    alone: Curve,
-    alone_cost: Curve,
-    together: Curve,
-    together_cost: Curve,
+    alone: ProgressCurve,
+    alone_cost: ProgressCurve,
+    together: ProgressCurve,
+    together_cost: ProgressCurve,
     /// What the primary machines would pay to make again all that the transient ones have made.
-    at_stake: Curve,
+    at_stake: ProgressCurve,
     /// For each stage: how much of that a loss at its start would bring about.
     exposed: Vec<f64>,
     count: f64,
@@ -142,11 +142,11 @@ impl Workflow {
             total
         };
         Flow {
-            alone: Curve::new(design.primary[0].machines.kind.boot, stages.clone().map(|stage| times[stage].0)),
-            alone_cost: Curve::new(0.0, stages.clone().map(|stage| times[stage].0 * rate(stage))),
-            together: Curve::new(0.0, stages.clone().map(together)),
-            together_cost: Curve::new(0.0, stages.clone().map(|stage| together(stage) * rate(stage))),
-            at_stake: Curve::new(0.0, stages.clone().map(at_stake)),
+            alone: ProgressCurve::new(design.primary[0].machines.kind.boot, stages.clone().map(|stage| times[stage].0)),
+            alone_cost: ProgressCurve::new(0.0, stages.clone().map(|stage| times[stage].0 * rate(stage))),
+            together: ProgressCurve::new(0.0, stages.clone().map(together)),
+            together_cost: ProgressCurve::new(0.0, stages.clone().map(|stage| together(stage) * rate(stage))),
+            at_stake: ProgressCurve::new(0.0, stages.clone().map(at_stake)),
             exposed: stages.map(exposed).collect(),
             count: design.transient.as_ref().map_or(0.0, |transient| f64::from(transient.machines.count)),
         }
@@ -177,10 +177,10 @@ impl Flow {
         shared + self.together_cost.at(left) + lost + self.alone_cost.end() - self.alone_cost.at(left)
     }
 
-    pub(super) fn outlook(&self, paths: &[Path], stays: &[Stay], limit: f64) -> Outlook {
+    pub(super) fn outlook(&self, paths: &[Path], stays: &[Stay], limit: f64) -> CostOutlook {
         let costs = paths.iter().zip(stays).map(|(path, stay)| self.cost(path, *stay));
         let (sum, over) =
             costs.fold((0.0, 0.0), |(sum, over), cost| (sum + cost, over + f64::from(u8::from(cost > limit))));
-        Outlook { cost: sum / paths.len() as f64, risk: over / paths.len() as f64 }
+        CostOutlook { cost: sum / paths.len() as f64, risk: over / paths.len() as f64 }
     }
 }

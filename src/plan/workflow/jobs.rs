@@ -14,7 +14,7 @@ const LONGEST_CHAIN: usize = 128;
 pub(super) enum Origin {
     /// A node of the graph, which is in storage.
     Input(usize),
-    Job(usize),
+    MatrixJob(usize),
 }
 
 /// How a job uses an operand, which says what each of its tasks reads of it.
@@ -32,7 +32,7 @@ pub(super) struct Operand {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Job {
+pub(super) struct MatrixJob {
     pub(super) id: String,
     pub(super) shape: Shape,
     pub(super) flops: f64,
@@ -42,12 +42,12 @@ pub(super) struct Job {
     pub(super) is_result: bool,
 }
 
-impl Job {
+impl MatrixJob {
     /// The earlier jobs that it reads.
     pub(super) fn sources(&self) -> impl Iterator<Item = usize> {
         self.operands
             .iter()
-            .filter_map(|(_, operand, _)| if let Origin::Job(job) = operand.origin { Some(job) } else { None })
+            .filter_map(|(_, operand, _)| if let Origin::MatrixJob(job) = operand.origin { Some(job) } else { None })
     }
 }
 
@@ -58,7 +58,7 @@ struct Translator<'a> {
     /// What each node has come to. A product that is used once stays a list of factors, to join a longer chain.
     made: Vec<Vec<Operand>>,
     products: FxHashMap<(Operand, Operand), usize>,
-    jobs: Vec<Job>,
+    jobs: Vec<MatrixJob>,
     /// Whether each job has other users than the node that made it.
     shared: Vec<bool>,
 }
@@ -71,7 +71,7 @@ fn operands_of(step: &Step) -> Vec<Matrix> {
     }
 }
 
-pub(super) fn translate(graph: &Graph) -> Result<Vec<Job>> {
+pub(super) fn translate(graph: &Graph) -> Result<Vec<MatrixJob>> {
     let count = graph.steps.len();
     let mut uses = Vec::from_iter((0..count).map(|node| 2 * usize::from(graph.results.contains(&node))));
     for node in (0..count).rev() {
@@ -120,7 +120,7 @@ impl Translator<'_> {
             }
             Step::Each(..) => vec![self.each(node)?],
         };
-        if let [Operand { origin: Origin::Job(job), .. }] = self.made[node][..] {
+        if let [Operand { origin: Origin::MatrixJob(job), .. }] = self.made[node][..] {
             self.shared[job] |= self.uses[node] > 1;
             self.jobs[job].is_result |= self.graph.results.contains(&node);
             self.graph.names[node].iter().for_each(|name| self.jobs[job].id.clone_from(name));
@@ -142,7 +142,7 @@ impl Translator<'_> {
     fn shape(&self, operand: Operand) -> Shape {
         match operand.origin {
             Origin::Input(node) => self.graph.shapes[node],
-            Origin::Job(job) => self.jobs[job].shape,
+            Origin::MatrixJob(job) => self.jobs[job].shape,
         }
         .turned(operand.transposed)
     }
@@ -152,7 +152,7 @@ impl Translator<'_> {
             return Err(Error::input("comes to more than 500 jobs").with_help("plan fewer iterations"));
         }
         let operands = operands.iter().map(|(role, operand)| (*role, *operand, self.shape(*operand).bytes())).collect();
-        self.jobs.push(Job { id: String::new(), shape, flops, operands, is_result: false });
+        self.jobs.push(MatrixJob { id: String::new(), shape, flops, operands, is_result: false });
         self.shared.push(false);
         Ok(self.jobs.len() - 1)
     }
@@ -206,7 +206,7 @@ impl Translator<'_> {
             }
         };
         self.products.insert((left, right), job);
-        Ok(Operand { origin: Origin::Job(job), transposed: false })
+        Ok(Operand { origin: Origin::MatrixJob(job), transposed: false })
     }
 
     fn each(&mut self, node: usize) -> Result<Operand> {
@@ -215,7 +215,7 @@ impl Translator<'_> {
             operands_of(&self.graph.steps[node]).into_iter().map(|matrix| self.multiply(&self.factors(matrix)));
         let mut operands = operands.collect::<Result<Vec<_>>>()?;
         let flops = operands.iter().map(|operand| self.shape(*operand).elements()).fold(shape.elements(), f64::max);
-        let job_of = |operand: &Operand| if let Origin::Job(job) = operand.origin { Some(job) } else { None };
+        let job_of = |operand: &Operand| if let Origin::MatrixJob(job) = operand.origin { Some(job) } else { None };
         operands.sort_by_key(job_of);
         // Only the latest of its inputs can take the step in, and only if nothing else wants that input as it is.
         let host = operands.last().and_then(job_of).filter(|job| {
@@ -225,7 +225,7 @@ impl Translator<'_> {
             let operands = Vec::from_iter(operands.into_iter().map(|operand| (Role::Each, operand)));
             return self
                 .push(shape, flops, &operands)
-                .map(|job| Operand { origin: Origin::Job(job), transposed: false });
+                .map(|job| Operand { origin: Origin::MatrixJob(job), transposed: false });
         };
         for other in operands {
             let bytes = self.shape(other).bytes();

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::graph::{Graph, Shape};
-use super::jobs::{Job, translate};
+use super::jobs::{MatrixJob, translate};
 use super::syntax::{self, MAX_TIMES};
 use crate::error::{AtKey, Error, Result, require};
 use crate::units::{Bytes, ListOrTable, Rate, Time};
@@ -107,7 +107,7 @@ pub(super) struct TransientSettings {
 
 impl Settings {
     /// The program's jobs.
-    pub(super) fn jobs(&self) -> Result<Vec<Job>> {
+    pub(super) fn jobs(&self) -> Result<Vec<MatrixJob>> {
         let help = "write linear algebra such as `program = \"A * B\"`, or give `stages`";
         let program = self.program.as_ref().ok_or_else(|| Error::input("`program` is missing").with_help(help))?;
         let repeats = self.repeat.unwrap_or(1);

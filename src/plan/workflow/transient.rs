@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::Workflow;
 use super::baseline::counts;
 use super::design::{Design, Transient};
-use super::estimate::{Outlook, Path, Stay, Times};
+use super::estimate::{CostOutlook, Path, Stay, Times};
 use super::machine::MachineType;
+use super::model::Workflow;
 use super::work::Machines;
 use crate::engine::Seed;
 use crate::error::Result;
@@ -30,10 +30,10 @@ const CAUTION: [f64; 3] = [0.0, 1.0, 20.0];
 #[derive(Clone)]
 pub(super) struct Estimated<'a> {
     pub(super) transient: Transient<'a>,
-    pub(super) outlook: Outlook,
+    pub(super) outlook: CostOutlook,
 }
 
-struct Market<'a> {
+struct BidMarket<'a> {
     workflow: &'a Workflow,
     baseline: &'a Design<'a>,
     paths: Vec<Path>,
@@ -50,7 +50,7 @@ impl Workflow {
     ) -> Result<Vec<Estimated<'a>>> {
         let mut options = Vec::new();
         for kind in self.machines.iter().filter(|kind| kind.market.is_some() && self.transient.machines != Some(0)) {
-            let market = Market { workflow: self, baseline, paths: self.paths(baseline, kind, seconds)?, limit };
+            let market = BidMarket { workflow: self, baseline, paths: self.paths(baseline, kind, seconds)?, limit };
             options.extend(market.options(kind, seconds));
         }
         Ok(options)
@@ -76,8 +76,8 @@ impl Workflow {
     }
 }
 
-impl<'a> Market<'a> {
-    fn score(&self, outlook: Outlook, caution: f64) -> f64 {
+impl<'a> BidMarket<'a> {
+    fn score(&self, outlook: CostOutlook, caution: f64) -> f64 {
         outlook.cost + caution * self.limit * outlook.risk
     }
 
@@ -115,7 +115,7 @@ impl<'a> Market<'a> {
             let stays = Vec::from_iter(times.iter().map(|time| self.stays(kind, bid, *time)));
             let mut found = Vec::new();
             for (index, (transient, flow, _)) in sized.iter().enumerate() {
-                let mut best = [None::<(Time, Outlook)>; CAUTION.len()];
+                let mut best = [None::<(Time, CostOutlook)>; CAUTION.len()];
                 for (time, stays) in times.iter().zip(&stays) {
                     let scores = best
                         .iter()

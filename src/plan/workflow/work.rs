@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::jobs::{Job, Origin};
+use super::jobs::{MatrixJob, Origin};
 use super::machine::MachineType;
 use crate::error::{AtKey, Error, Result};
 use crate::scenario::Node;
@@ -30,7 +30,7 @@ pub(super) struct Work {
 
 #[derive(Clone)]
 enum Form {
-    Tiled(Job),
+    Tiled(MatrixJob),
     Given { stage: toml::Table, tasks: u32, bytes_read: f64 },
 }
 
@@ -71,7 +71,7 @@ pub(super) struct Cut {
 }
 
 impl Work {
-    pub(super) fn of_job(job: Job) -> Self {
+    pub(super) fn of_job(job: MatrixJob) -> Self {
         Self {
             id: job.id.clone(),
             flops: job.flops,
@@ -157,13 +157,13 @@ impl Work {
 
     /// The grid of just `tasks` tiles that reads least, or the finest if the output is too small for so many.
     /// Of two that read as much, it takes the one that moves less of what earlier jobs made.
-    fn grid(&self, job: &Job, tasks: u32, machines: u32) -> [u32; 2] {
+    fn grid(&self, job: &MatrixJob, tasks: u32, machines: u32) -> [u32; 2] {
         let [rows, columns] = [job.shape.rows, job.shape.columns].map(|side| side.min(tasks.into()) as u32);
         let exact = (1..=tasks.isqrt())
             .filter(|part| tasks.is_multiple_of(*part))
             .flat_map(|part| [[tasks / part, part], [part, tasks / part]]);
         let reading = |grid: &[u32; 2]| {
-            let made = self.bytes_read(*grid, machines, |origin| matches!(origin, Origin::Job(_)));
+            let made = self.bytes_read(*grid, machines, |origin| matches!(origin, Origin::MatrixJob(_)));
             (self.bytes_read(*grid, machines, |_| true).to_bits(), made.to_bits())
         };
         let least = exact.filter(|grid| grid[0] <= rows && grid[1] <= columns).min_by_key(reading);
@@ -229,7 +229,7 @@ impl Work {
             Form::Given { stage, .. } => stage.clone(),
             Form::Tiled(job) => {
                 let reads = job.operands.iter().filter_map(|(role, operand, _)| {
-                    let Origin::Job(source) = operand.origin else { return None };
+                    let Origin::MatrixJob(source) = operand.origin else { return None };
                     let mut parts = [["row", "all"], ["all", "column"], ["row", "column"]][*role as usize];
                     parts.rotate_left(operand.transposed.into());
                     let (id, [rows, columns]) = (all[source].id.as_str(), parts);

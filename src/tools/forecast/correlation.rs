@@ -1,11 +1,11 @@
 //! Which markets move together.
 
-use super::markets::Market;
+use super::markets::DailySeries;
 use crate::report::{Axis, Chart, Series};
 use crate::stats::correlation;
 
 /// Over the days that both have. All series end on the same day.
-fn between(a: &Market, b: &Market) -> Option<f64> {
+fn between(a: &DailySeries, b: &DailySeries) -> Option<f64> {
     let days = a.candles.len().min(b.candles.len());
     let [a, b] = [a, b].map(|market| market.highs().skip(market.candles.len() - days).collect::<Vec<f64>>());
     correlation(&a, &b)
@@ -26,7 +26,7 @@ fn clustered(matrix: &[Vec<Option<f64>>]) -> Vec<usize> {
     }
 }
 
-pub(super) fn chart(markets: &[&Market]) -> Chart {
+pub(super) fn chart(markets: &[&DailySeries]) -> Chart {
     let matrix: Vec<Vec<Option<f64>>> =
         markets.iter().map(|a| markets.iter().map(|b| between(a, b)).collect()).collect();
     let order = clustered(&matrix);

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::accuracy::{Accuracy, Comparison, METRICS, STATISTICS, scaled_errors};
-use super::markets::Market;
+use super::accuracy::{Accuracy, METRICS, ModelComparison, STATISTICS, scaled_errors};
+use super::markets::DailySeries;
 use super::{Outcome, Study};
 use crate::error::Result;
 use crate::forecast::Backtest;
@@ -25,7 +25,7 @@ fn whole(count: usize) -> Cell<'static> {
     Cell::Integer(count as i64)
 }
 
-fn of_series<'a>(market: &'a Market, cells: impl IntoIterator<Item = Cell<'a>>) -> impl Iterator<Item = Cell<'a>> {
+fn of_series<'a>(market: &'a DailySeries, cells: impl IntoIterator<Item = Cell<'a>>) -> impl Iterator<Item = Cell<'a>> {
     [&market.zone, &market.instance, &market.product].into_iter().map(|name| Cell::Text(name)).chain(cells)
 }
 
@@ -36,7 +36,7 @@ pub(super) fn write(folder: &Folder, study: &Study, outcome: &Outcome) -> Result
     comparisons(folder, &outcome.accuracy)
 }
 
-fn candles(folder: &Folder, markets: &[Market]) -> Result<()> {
+fn candles(folder: &Folder, markets: &[DailySeries]) -> Result<()> {
     let mut file = create(folder, "candles.csv", &[&SERIES, &["day", "open", "high", "low", "close", "volume"]])?;
     for market in markets {
         for candle in &market.candles {
@@ -87,7 +87,7 @@ fn accuracy(folder: &Folder, accuracy: &Accuracy) -> Result<()> {
 fn comparisons(folder: &Folder, accuracy: &Accuracy) -> Result<()> {
     let columns = ["a", "b", "metric", "days_ahead", "series", "median_difference", "statistic", "p", "shapiro_p"];
     let mut file = create(folder, "wilcoxon.csv", &[&columns])?;
-    for Comparison { a, b, metric, difference, test, normality } in accuracy.comparisons() {
+    for ModelComparison { a, b, metric, difference, test, normality } in accuracy.comparisons() {
         let keys = [
             Cell::Text(&a.model),
             Cell::Text(&b.model),

@@ -1,16 +1,17 @@
 //! The series to forecast, as daily candles.
 
-use super::{Options, some_of};
+use super::options::Options;
 use crate::error::{Error, Result};
 use crate::forecast::{Candle, DAY, candles};
 use crate::formats::{Catalog, PriceHistory, PriceSeries, SeriesChoice};
+use crate::report::count;
 use crate::stats::Summary;
 
 const LONGEST_YEARS: i64 = 20;
 /// A longer time without a row is more likely a hole in the export than a steady price.
 const LONGEST_SILENCE_DAYS: usize = 14;
 
-pub(super) struct Market {
+pub(super) struct DailySeries {
     pub(super) name: String,
     pub(super) zone: String,
     pub(super) instance: String,
@@ -20,7 +21,7 @@ pub(super) struct Market {
     pub(super) on_demand: Option<f64>,
 }
 
-impl Market {
+impl DailySeries {
     pub(super) fn highs(&self) -> impl Iterator<Item = f64> {
         self.candles.iter().map(|candle| candle.high)
     }
@@ -45,7 +46,7 @@ fn is_quiet(series: &PriceSeries) -> bool {
     prices.len() < 100 || Summary::of(&prices).and_then(|summary| summary.sd).is_none_or(|sd| sd < 0.01)
 }
 
-pub(super) fn read(options: &Options, warnings: &mut Vec<String>) -> Result<Vec<Market>> {
+pub(super) fn read(options: &Options, warnings: &mut Vec<String>) -> Result<Vec<DailySeries>> {
     let history = PriceHistory::read(&options.prices)?;
     let catalog = options.catalog.as_deref().map(Catalog::read).transpose()?;
     let [zone, instance, product] = [&options.zone, &options.instance, &options.product].map(Option::as_deref);
@@ -83,7 +84,7 @@ pub(super) fn read(options: &Options, warnings: &mut Vec<String>) -> Result<Vec<
             }
             Ok(on_demand) => {
                 let [zone, instance, product] = [&series.zone, &series.instance, &series.product].map(String::clone);
-                markets.push(Market { name, zone, instance, product, candles, on_demand });
+                markets.push(DailySeries { name, zone, instance, product, candles, on_demand });
             }
         }
     }
@@ -107,4 +108,14 @@ pub(super) fn read(options: &Options, warnings: &mut Vec<String>) -> Result<Vec<
     ];
     warnings.extend(reasons.iter().filter_map(|(names, reason)| Some(format!("{}: {reason}", some_of(names)?))));
     Ok(markets)
+}
+
+/// The first few names and how many there are, if there are any.
+pub(super) fn some_of(names: &[String]) -> Option<String> {
+    const MOST: usize = 3;
+    match names.len() {
+        0 => None,
+        1..=MOST => Some(names.join(", ")),
+        all => Some(format!("{} and {}", names[..MOST].join(", "), count(all - MOST, "more series"))),
+    }
 }

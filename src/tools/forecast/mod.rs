@@ -4,83 +4,26 @@ mod accuracy;
 mod correlation;
 mod files;
 mod markets;
+mod options;
+mod outcome;
 mod page;
+mod study;
 
-use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 use serde_json::{Map, json};
 
 pub(crate) use self::accuracy::Accuracy;
-use self::markets::Market;
+use self::markets::{DailySeries, some_of};
+pub(crate) use self::options::{BACKTEST_DAYS, HORIZON_DAYS, Options, WINDOW_DAYS, whole_days};
+use self::outcome::Outcome;
+pub(crate) use self::study::Study;
 use crate::error::Result;
-use crate::forecast::{Backtest, Forecaster, Order};
-use crate::report::count;
+use crate::forecast::Backtest;
 use crate::store::{Claim, Folder, hash_bytes, hash_file};
-use crate::units::Time;
-
-pub(crate) const BACKTEST_DAYS: RangeInclusive<u64> = 0..=3650;
-pub(crate) const HORIZON_DAYS: RangeInclusive<u64> = 1..=30;
-pub(crate) const WINDOW_DAYS: RangeInclusive<u64> = 8..=3650;
-
-pub(crate) fn whole_days(text: &str, allowed: RangeInclusive<u64>) -> Result<usize, String> {
-    let nanos = text.parse::<Time>().ok().map(Time::nanos).filter(|nanos| nanos % Time::DAY.nanos() == 0);
-    let days = nanos.map(|nanos| nanos / Time::DAY.nanos()).filter(|days| allowed.contains(days));
-    let (least, most) = allowed.into_inner();
-    days.map(|days| days as usize).ok_or_else(|| format!("give whole days with their unit, from {least}d to {most}d"))
-}
-
-pub(crate) struct Options {
-    pub(crate) prices: Vec<PathBuf>,
-    pub(crate) catalog: Option<PathBuf>,
-    pub(crate) zone: Option<String>,
-    pub(crate) instance: Option<String>,
-    pub(crate) product: Option<String>,
-    pub(crate) skip_quiet: bool,
-    pub(crate) backtest_days: usize,
-    pub(crate) horizon_days: usize,
-    /// An ARIMA model for each, in days; `None` is all the history. One at least.
-    pub(crate) windows: Vec<Option<usize>>,
-    pub(crate) order: Option<Order>,
-}
-
-/// Price histories that have been read and found fit to forecast.
-pub(crate) struct Study {
-    options: Options,
-    markets: Vec<Market>,
-    /// The first is the naive one.
-    models: Vec<(String, Forecaster)>,
-    warnings: Vec<String>,
-}
-
-pub(crate) struct Outcome {
-    /// For each market, each model's.
-    backtests: Vec<Vec<Backtest>>,
-    pub(crate) accuracy: Accuracy,
-    /// In sentences, the main one first.
-    pub(crate) findings: Vec<String>,
-    pub(crate) warnings: Vec<String>,
-}
 
 impl Study {
-    pub(crate) fn prepare(options: Options) -> Result<Self> {
-        let mut warnings = Vec::new();
-        let markets = markets::read(&options, &mut warnings)?;
-        let windows = indexmap::IndexSet::<_>::from_iter(options.windows.iter().copied());
-        let arima = |&window: &Option<usize>| {
-            let name = window.filter(|_| windows.len() > 1).map_or("arima".to_owned(), |days| format!("arima-{days}d"));
-            (name, Forecaster::Arima { window, order: options.order })
-        };
-        let models = [("naive".to_owned(), Forecaster::Naive)].into_iter().chain(windows.iter().map(arima)).collect();
-        Ok(Self { options, markets, models, warnings })
-    }
-
-    /// How often [`Study::run`] reports progress.
-    pub(crate) fn series(&self) -> usize {
-        self.markets.len()
-    }
-
     fn claim(&self) -> Result<Claim> {
         let options = &self.options;
         let inputs = json!({
@@ -102,7 +45,7 @@ impl Study {
     pub(crate) fn run(&self, out: &Path, overwrite: bool, series_done: &(dyn Fn() + Sync)) -> Result<Outcome> {
         let folder = Folder::claim(out, &self.claim()?, overwrite)?;
         let Options { backtest_days, horizon_days, .. } = self.options;
-        let test = |market: &Market| {
+        let test = |market: &DailySeries| {
             let highs: Vec<f64> = market.highs().collect();
             let tests = self
                 .models
@@ -143,15 +86,5 @@ impl Study {
             )
         });
         spiky.into_iter().chain(short)
-    }
-}
-
-/// The first few names and how many there are, if there are any.
-fn some_of(names: &[String]) -> Option<String> {
-    const MOST: usize = 3;
-    match names.len() {
-        0 => None,
-        1..=MOST => Some(names.join(", ")),
-        all => Some(format!("{} and {}", names[..MOST].join(", "), count(all - MOST, "more series"))),
     }
 }

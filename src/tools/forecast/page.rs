@@ -1,8 +1,8 @@
 //! The report of `forecast`.
 
-use super::accuracy::{Accuracy, Comparison, MAPE, METRICS, Sample};
+use super::accuracy::{Accuracy, ErrorSample, MAPE, METRICS, ModelComparison};
 use super::files::date;
-use super::markets::Market;
+use super::markets::DailySeries;
 use super::{Outcome, Study, correlation};
 use crate::forecast::{Backtest, Candle, DAY};
 use crate::report::{Axis, Candlestick, Chart, Page, Series, Table, count, number, percent};
@@ -33,7 +33,7 @@ pub(super) fn of(study: &Study, outcome: &Outcome) -> Page {
         accuracy(&mut page, study, &outcome.accuracy);
     }
 
-    let mut ranked: Vec<(&Market, &Backtest, f64)> =
+    let mut ranked: Vec<(&DailySeries, &Backtest, f64)> =
         tests().map(|(market, test)| (market, test, past_error(test).unwrap_or(0.0))).collect();
     ranked.sort_by(|a, b| b.2.total_cmp(&a.2));
     page.section("Prices");
@@ -45,7 +45,7 @@ pub(super) fn of(study: &Study, outcome: &Outcome) -> Page {
     for (market, test, _) in ranked.iter().take(MOST_DRAWN) {
         page.chart(&candlesticks(market)).chart(&forecast(market, model, test));
     }
-    let moving: Vec<&Market> = ranked.iter().map(|(market, ..)| *market).filter(|market| market.moves()).collect();
+    let moving: Vec<&DailySeries> = ranked.iter().map(|(market, ..)| *market).filter(|market| market.moves()).collect();
     if moving.len() > 1 {
         page.section("Correlation");
         if moving.len() > MOST_CORRELATED {
@@ -60,7 +60,7 @@ fn past_error(test: &Backtest) -> Option<f64> {
     Some(test.errors(1)?.mape? / 100.0)
 }
 
-fn next_day(market: &Market, test: &Backtest) -> Vec<String> {
+fn next_day(market: &DailySeries, test: &Backtest) -> Vec<String> {
     let (high, ends) = test.future().days[0];
     vec![
         market.name.clone(),
@@ -84,13 +84,13 @@ fn accuracy(page: &mut Page, study: &Study, accuracy: &Accuracy) {
     let mape = |title: &str| Axis::linear(title).unit("%").log_if_needed();
     let mut by_horizon = Chart::new("Error by horizon", Axis::linear("Days ahead"), mape("Mean MAPE").including(0.0));
     let mut by_series = Chart::new("Errors a day ahead", mape("MAPE"), Axis::share("Series with at most this error"));
-    for Sample { model, errors, .. } in accuracy.at(1) {
+    for ErrorSample { model, errors, .. } in accuracy.at(1) {
         let samples = accuracy.0.iter().filter(|sample| sample.model == *model);
         by_horizon.add(Series::line(model, samples.map(|sample| (sample.ahead as f64, sample.mean_mape()))));
         by_series.add(Series::cdf(model, &errors[MAPE]));
     }
     page.chart(&by_horizon).chart(&by_series);
-    let row = |Comparison { a, b, metric, difference, test, .. }: Comparison<'_>| {
+    let row = |ModelComparison { a, b, metric, difference, test, .. }: ModelComparison<'_>| {
         let [difference, p] = [difference, test.map(|test| test.p)].map(|value| value.map(number).unwrap_or_default());
         vec![a.model.clone(), b.model.clone(), METRICS[metric].to_uppercase(), a.ahead.to_string(), difference, p]
     };
@@ -106,7 +106,7 @@ fn prices(title: String) -> Chart {
     Chart::new(title, Axis::date("Day"), Axis::linear("Price").unit("per hour").log_if_needed())
 }
 
-fn candlesticks(market: &Market) -> Chart {
+fn candlesticks(market: &DailySeries) -> Chart {
     let stick = |&Candle { start, open, high, low, close, .. }: &Candle| Candlestick {
         at: noon(start),
         open,
@@ -117,7 +117,7 @@ fn candlesticks(market: &Market) -> Chart {
     prices(format!("{}: daily prices", market.name)).with(Series::candles(market.candles.iter().map(stick)))
 }
 
-fn forecast(market: &Market, model: &str, test: &Backtest) -> Chart {
+fn forecast(market: &DailySeries, model: &str, test: &Backtest) -> Chart {
     let shown = &market.candles[market.candles.len().saturating_sub(test.days().max(31))..];
     let first_said = market.day(1) - test.days() as i64 * DAY;
     let said: Vec<(f64, Interval)> = test.said(1).chain(test.future().days.iter().copied()).collect();

@@ -3,9 +3,9 @@
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::{Probe, Settings, UNPACKED, UserCommand, volume};
+use super::{Probe, UNPACKED, UserCommand};
 use crate::error::{Error, Result};
 use crate::formats::corpus::{Corpus, Member};
 use crate::tools::pack::Packing;
@@ -14,6 +14,21 @@ use crate::units::Bytes;
 const RUNS: usize = 5;
 /// An unstable probe is run on up to this many times, and judged on its last runs.
 const MOST_RUNS: usize = 10;
+
+pub(crate) struct Settings {
+    pub(crate) budget: Duration,
+    pub(crate) most_bytes: u64,
+    /// Empty for powers of ten.
+    pub(crate) units: Vec<u64>,
+    pub(crate) separator: bool,
+    /// The largest standard deviation of a stable probe, as a share of its mean.
+    pub(crate) tolerance: f64,
+    pub(crate) seed: u64,
+}
+
+pub(super) fn volume(files: &[&Member]) -> u64 {
+    files.iter().map(|file| file.bytes).sum()
+}
 
 pub(super) struct Bench<'a> {
     pub(super) corpus: &'a Corpus,

@@ -4,19 +4,21 @@ mod bench;
 mod command;
 mod findings;
 mod page;
+mod timing;
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 pub(crate) use command::UserCommand;
 pub(crate) use findings::{Findings, unit_name};
 use serde_json::{Map, json};
 
-use self::bench::Bench;
+pub(crate) use self::bench::Settings;
+use self::bench::{Bench, volume};
+use self::timing::{Probe, UNPACKED};
 use crate::engine::Seed;
 use crate::error::{Error, Result};
 use crate::formats::corpus::{Corpus, Member};
-use crate::stats::{Summary, median};
 use crate::store::{Claim, Folder, hash_bytes};
 
 const SCRATCH: &str = ".probe-files";
@@ -27,42 +29,6 @@ const OVER_START_UP: f64 = 10.0;
 const SAMPLES: usize = 3;
 /// Each sample is timed whole, and at a half, a quarter and an eighth.
 const HALVINGS: u32 = 4;
-/// The unit size that stands for the files as they are.
-const UNPACKED: u64 = 0;
-
-pub(crate) struct Settings {
-    pub(crate) budget: Duration,
-    pub(crate) most_bytes: u64,
-    /// Empty for powers of ten.
-    pub(crate) units: Vec<u64>,
-    pub(crate) separator: bool,
-    /// The largest standard deviation of a stable probe, as a share of its mean.
-    pub(crate) tolerance: f64,
-    pub(crate) seed: u64,
-}
-
-/// The repeated runs on one set of files, packed to one unit size.
-#[derive(Clone, Debug)]
-struct Probe {
-    bytes: u64,
-    unit_bytes: u64,
-    files: usize,
-    /// From 1, for a random sample.
-    sample: Option<usize>,
-    seconds: Vec<f64>,
-}
-
-impl Probe {
-    fn typical(&self) -> f64 {
-        median(self.seconds.iter().copied()).unwrap_or_default()
-    }
-
-    /// The standard deviation as a share of the mean.
-    fn spread(&self) -> f64 {
-        Summary::of(&self.seconds).and_then(|times| Some(times.sd? / times.mean)).unwrap_or(f64::INFINITY)
-    }
-}
-
 /// Measures, and writes the folder. `tell` hears the volume and the unit size of each probe as it begins.
 pub(crate) fn probe(
     corpus: &Corpus,
@@ -141,10 +107,6 @@ fn climb(bench: &Bench, files: &[&Member]) -> Result<Vec<Vec<Probe>>> {
         }
         wanted = (volume(subset) as f64 * growth) as u64;
     }
-}
-
-fn volume(files: &[&Member]) -> u64 {
-    files.iter().map(|file| file.bytes).sum()
 }
 
 /// The fewest of the first files that reach `bytes`, and at least one.

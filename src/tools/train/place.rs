@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use crate::error::Result;
-use crate::learn::offers::{Choice, Job, Jobs, Predictor, write_choices};
+use crate::plan::offers::{Choice, Job, Jobs, Predictor, write_choices};
 use crate::store::{Claim, Folder, hash_bytes, hash_file};
 use crate::table::Table;
 

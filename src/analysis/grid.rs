@@ -1,0 +1,88 @@
+//! The shape of a sweep, as its results show it.
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
+
+use crate::error::{Error, Result, suggestion};
+use crate::results::Results;
+
+impl Results {
+    pub(super) fn axis_named(&self, name: &str) -> Result<usize> {
+        self.axes().iter().position(|axis| axis == name).ok_or_else(|| {
+            let help = match self.axes() {
+                [] => "these results have no axes: add a [sweep] to the scenario".to_owned(),
+                axes => suggestion(name, axes.iter().map(String::as_str)),
+            };
+            Error::input(format!("there is no axis `{name}`")).with_help(help)
+        })
+    }
+
+    /// With `all` last.
+    pub(super) fn workloads(&self) -> IndexSet<&str> {
+        let own = self.records.iter().flat_map(|run| run.metrics.workloads()).filter(|name| *name != "all");
+        own.chain(["all"]).collect()
+    }
+
+    pub(super) fn check_workload(&self, name: &str) -> Result<()> {
+        let known = self.workloads();
+        if known.contains(name) {
+            return Ok(());
+        }
+        Err(Error::input(format!("there is no workload `{name}`")).with_help(suggestion(name, known)))
+    }
+
+    /// Refuses a shard, whose points lack replications.
+    pub(super) fn check_whole(&self) -> Result<()> {
+        self.outline.shard.map_or(Ok(()), |shard| {
+            Err(Error::input(format!("these results are only shard {shard}"))
+                .with_help("join the shards with `stratosim merge` first"))
+        })
+    }
+
+    /// An axis's labels, in the order of the sweep.
+    pub(super) fn levels(&self, axis: usize) -> IndexSet<&str> {
+        self.points().iter().map(|labels| labels[axis].as_str()).collect()
+    }
+
+    /// The axes with more than one label, but for the one that only numbers the points of a sample.
+    pub(super) fn varied_axes(&self) -> Vec<usize> {
+        let is_counter = |axis: usize| self.axes()[axis] == "sample";
+        (0..self.axes().len()).filter(|axis| !is_counter(*axis) && self.levels(*axis).len() > 1).collect()
+    }
+
+    /// The sets of points that differ in `axis` alone. Of two with the same labels, the first stands for both.
+    pub(super) fn slices(&self, axis: usize) -> Vec<Vec<usize>> {
+        let mut slices: IndexMap<_, IndexMap<&str, usize>> = IndexMap::new();
+        for (point, labels) in self.points().iter().enumerate() {
+            slices.entry((&labels[..axis], &labels[axis + 1..])).or_default().entry(&labels[axis]).or_insert(point);
+        }
+        slices.into_values().map(|slice| slice.into_values().collect()).collect()
+    }
+
+    /// Each point's place on an axis, if all its labels are numbers.
+    pub(super) fn numbers(&self, axis: usize) -> Option<Vec<f64>> {
+        self.points().iter().map(|labels| labels[axis].parse().ok().filter(|x: &f64| x.is_finite())).collect()
+    }
+
+    /// What the scenario says of an axis under `section`, whether or not its path is quoted.
+    pub(super) fn written(&self, section: &str, axis: usize) -> Option<&Value> {
+        let (section, path) = (self.outline.scenario.get(section)?, &self.axes()[axis]);
+        section.get(path).or_else(|| path.split('.').try_fold(section, |table, key| table.get(key)))
+    }
+
+    /// A point in few words, by those of `axes`. A number alone would not say what it counts.
+    pub(super) fn caption(&self, point: usize, axes: &[usize]) -> String {
+        let word = |axis: &usize| {
+            let (label, path) = (&self.points()[point][*axis], &self.axes()[*axis]);
+            let tails = path.rmatch_indices('.').map(|(dot, _)| &path[dot + 1..]);
+            let is_unique = |tail: &&str| self.axes().iter().filter(|other| other.ends_with(tail)).count() == 1;
+            let name = tails.filter(|tail| *tail != "mean").find(is_unique).unwrap_or(path);
+            match label.parse::<f64>() {
+                Ok(value) if label.len() > 8 => format!("{name} = {}", crate::report::number(value)),
+                Err(_) if label != "true" && label != "false" => label.clone(),
+                _ => format!("{name} = {label}"),
+            }
+        };
+        Vec::from_iter(axes.iter().map(word)).join(", ")
+    }
+}

@@ -1,0 +1,12 @@
+//! What results say: comparisons, warnings and pages. Nothing here simulates.
+
+mod compare;
+mod grid;
+mod groups;
+mod measure;
+mod page;
+mod verdicts;
+
+pub(crate) use compare::{Best, Comparison};
+pub(crate) use measure::two_figures;
+pub(crate) use page::{ReportOptions, redraw};

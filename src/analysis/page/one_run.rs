@@ -1,0 +1,230 @@
+//! Single runs over time, from their sketches.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::view::View;
+use crate::report::{Axis, Chart, Page, Series, count};
+use crate::results::{Bar, Period, Sketch};
+use crate::stats::{mean, sorted};
+
+/// More lines over time would hide each other.
+const MOST_SHOWN: usize = 4;
+const MOST_POOLS: usize = 8;
+
+#[derive(Clone)]
+pub(super) struct NamedSketch<'a> {
+    pub(super) point: usize,
+    /// Empty where there is only one point.
+    pub(super) name: String,
+    pub(super) sketch: &'a Sketch,
+}
+
+pub(super) struct Sketched<'a> {
+    all: Vec<NamedSketch<'a>>,
+    /// A few, spread from the shortest waits to the longest.
+    pub(super) shown: Vec<NamedSketch<'a>>,
+    pub(super) caption: String,
+}
+
+fn time() -> Axis {
+    Axis::duration("Time")
+}
+
+/// The mean of each `merged` periods, held from their start to their end.
+fn coarse_steps(name: &str, sketch: &Sketch, merged: usize, value: impl Fn(&Period) -> Option<f64>) -> Series {
+    let level = |periods: &[Period]| mean(&Vec::from_iter(periods.iter().filter_map(&value))).unwrap_or(f64::NAN);
+    let mut corners = Vec::from_iter(sketch.periods.chunks(merged).map(|periods| (periods[0].start_s, level(periods))));
+    corners.extend(sketch.periods.last().zip(corners.last()).map(|(last, (_, level))| (last.end_s, *level)));
+    Series::steps(name, corners)
+}
+
+fn steps(name: &str, sketch: &Sketch, value: impl Fn(&Period) -> Option<f64>) -> Series {
+    coarse_steps(name, sketch, 1, value)
+}
+
+impl NamedSketch<'_> {
+    fn titled(&self, title: &str) -> String {
+        if self.name.is_empty() { title.to_owned() } else { format!("{title}: {}", self.name) }
+    }
+
+    /// When each kind of manager was in force.
+    fn kinds(&self) -> IndexMap<&str, Vec<(f64, f64)>> {
+        let mut kinds: IndexMap<&str, Vec<(f64, f64)>> = IndexMap::new();
+        for period in &self.sketch.periods {
+            let mut from = period.start_s;
+            for (kind, share) in &period.kinds {
+                let to = from + share * (period.end_s - period.start_s);
+                kinds.entry(kind).or_default().push((from, to));
+                from = to;
+            }
+        }
+        kinds.sort_keys();
+        kinds
+    }
+}
+
+impl<'a> Sketched<'a> {
+    pub(super) fn of(view: &View<'a>) -> Self {
+        let mut all = Vec::from_iter(view.results.records.iter().filter_map(|run| {
+            let (point, sketch) = (run.key.point, run.sketch.as_deref()?);
+            let name = view.results.caption(point, &view.varied);
+            let name = if run.stalled() && !name.is_empty() { name + " (stalled)" } else { name };
+            Some(NamedSketch { point, name, sketch })
+        }));
+        let wait =
+            |run: &NamedSketch| view.results.estimate(run.point, "all", "wait_mean_s").map_or(0.0, |wait| wait.mean());
+        all.sort_by(|a, b| wait(a).total_cmp(&wait(b)));
+        let places = IndexSet::<usize>::from_iter(
+            (0..MOST_SHOWN).map(|place| place * all.len().saturating_sub(1) / (MOST_SHOWN - 1)),
+        );
+        let mut shown = Vec::from_iter(places.into_iter().filter_map(|place| all.get(place).cloned()));
+        shown.sort_by_key(|run| run.point);
+        all.sort_by_key(|run| run.point);
+        let caption = match view.points().len() {
+            points if points > shown.len() => {
+                format!("Replication 1 of {} of the {}.", shown.len(), count(points, "point"))
+            }
+            _ if view.results.outline.replications > 1 => "Replication 1.".to_owned(),
+            _ => String::new(),
+        };
+        Self { all, shown, caption }
+    }
+
+    pub(super) fn add(&self, page: &mut Page) {
+        let usage = [
+            self.over_time("CPU utilization", Axis::share("CPUs in use"), |period| period.cpu_utilization),
+            self.over_time("Queue", self.queue_axis(), |period| Some(period.jobs_waiting)),
+            self.over_time("Locks", Axis::share("CPUs locked by offers"), |period| period.cpu_locked),
+        ];
+        let switching = self.all.iter().filter(|run| run.kinds().len() > 1).take(MOST_SHOWN).flat_map(kinds_in_force);
+        let gantts = self.shown.iter().filter(|run| !run.sketch.jobs.is_empty()).map(gantt);
+        let sections: [(&str, Vec<Chart>); 4] = [
+            ("Over time", usage.into_iter().flatten().collect()),
+            (
+                "Prices, machines and cost",
+                [self.prices(), self.machines(), self.cost()].into_iter().flatten().collect(),
+            ),
+            ("The manager in force", switching.collect()),
+            ("Each job", gantts.collect()),
+        ];
+        for (heading, charts) in sections.into_iter().filter(|(_, charts)| !charts.is_empty()) {
+            page.section(heading);
+            for chart in charts {
+                page.chart(&chart.wide());
+            }
+        }
+    }
+
+    /// Logarithmic only if one run's queue would flatten another's.
+    fn queue_axis(&self) -> Axis {
+        let peak = |run: &NamedSketch| run.sketch.periods.iter().map(|period| period.jobs_waiting).fold(1.0, f64::max);
+        match sorted(self.shown.iter().map(peak))[..] {
+            [least, .., most] if most > 30.0 * least => Axis::log("Jobs waiting"),
+            _ => Axis::linear("Jobs waiting"),
+        }
+    }
+
+    fn periods(&self) -> impl Iterator<Item = &Period> {
+        self.shown.iter().flat_map(|run| &run.sketch.periods)
+    }
+
+    fn chart(&self, title: &str, y: Axis) -> Chart {
+        Chart::new(format!("{title} over time"), time(), y.including(0.0)).caption(&self.caption)
+    }
+
+    /// Nothing if the value is never above 0.
+    fn over_time(&self, title: &str, y: Axis, value: fn(&Period) -> Option<f64>) -> Option<Chart> {
+        // The more lines there are, the calmer each must be.
+        let merged = if self.shown.len() > 2 { 5 } else { self.shown.len() };
+        let lines = self.shown.iter().map(|run| coarse_steps(&run.name, run.sketch, merged, value));
+        self.periods().any(|period| value(period) > Some(0.0)).then(|| lines.fold(self.chart(title, y), Chart::with))
+    }
+
+    fn cost(&self) -> Option<Chart> {
+        let line = |run: &NamedSketch| {
+            let costs = run.sketch.periods.iter().map(|period| (period.end_s, period.cost.unwrap_or(f64::NAN)));
+            Series::line(&run.name, costs)
+        };
+        let chart = self.chart("Cost", Axis::linear("Cost so far"));
+        self.periods()
+            .any(|period| period.cost > Some(0.0))
+            .then(|| self.shown.iter().map(line).fold(chart, Chart::with))
+    }
+
+    /// Points meet the same prices, so those of one are enough.
+    fn prices(&self) -> Option<Chart> {
+        let price = |period: &Period, pool: usize| period.pools.get(pool)?.1;
+        let markets = |sketch: &Sketch| {
+            Vec::from_iter(
+                (0..sketch.pools.len())
+                    .filter(|pool| sketch.periods.iter().any(|period| price(period, *pool).is_some())),
+            )
+        };
+        let longest = self.shown.iter().filter(|run| !markets(run.sketch).is_empty());
+        let sketch = longest.max_by_key(|run| run.sketch.periods.last().map(|last| last.end_s as u64))?.sketch;
+        let lines = markets(sketch)
+            .into_iter()
+            .take(MOST_POOLS)
+            .map(|pool| steps(&sketch.pools[pool], sketch, |period| price(period, pool)));
+        let chart = self.chart("Price", Axis::linear("Price").unit("per machine-hour").log_if_needed());
+        Some(
+            lines.fold(
+                chart.caption("As it stood at the end of each period; a short spike may fall between."),
+                Chart::with,
+            ),
+        )
+    }
+
+    /// By pool for one point, and in all for several. Nothing if the count never changes.
+    fn machines(&self) -> Option<Chart> {
+        let counts = |period: &Period| Vec::from_iter(period.pools.iter().map(|(machines, _)| *machines));
+        self.shown.iter().find(|run| run.sketch.periods.windows(2).any(|pair| counts(&pair[0]) != counts(&pair[1])))?;
+        let y = Axis::linear("Machines booting or up");
+        match &self.shown[..] {
+            [NamedSketch { sketch, .. }] if sketch.pools.len() <= MOST_POOLS => {
+                let line = |(pool, name): (usize, &String)| {
+                    steps(name, sketch, |period| Some(period.pools.get(pool)?.0 as f64))
+                };
+                Some(sketch.pools.iter().enumerate().map(line).fold(self.chart("Machines", y), Chart::with))
+            }
+            _ => self.over_time("Machines", y, |period| {
+                Some(period.pools.iter().map(|(machines, _)| *machines as f64).sum())
+            }),
+        }
+    }
+}
+
+fn kinds_in_force(run: &NamedSketch) -> [Chart; 2] {
+    let shaded = |title: &str, y: Axis, value: fn(&Period) -> Option<f64>| {
+        // Two pale tints are hard to tell apart, so one kind goes without.
+        let mut kinds = run.kinds();
+        let plain = kinds.pop().map_or("", |(kind, _)| kind);
+        let chart = Chart::new(run.titled(title), time(), y.including(0.0))
+            .caption(format!("Unshaded: {plain}. A period with several kinds is shaded in proportion to their time."));
+        let shades =
+            kinds.into_iter().enumerate().map(|(index, (kind, spans))| Series::spans(kind, spans).styled(index + 1));
+        shades.fold(chart, Chart::with).with(steps("", run.sketch, value).styled(0))
+    };
+    let hourly = |period: &Period| Some(period.arrivals as f64 * 3600.0 / (period.end_s - period.start_s));
+    [
+        shaded("Arrivals and the kind in force", Axis::linear("Arrivals").unit("jobs an hour"), hourly),
+        shaded("Queue and the kind in force", Axis::linear("Jobs waiting"), |period| Some(period.jobs_waiting)),
+    ]
+}
+
+fn gantt(run: &NamedSketch) -> Chart {
+    let jobs = &run.sketch.jobs;
+    let end = run.sketch.periods.last().map_or(0.0, |last| last.end_s);
+    let several = jobs.iter().any(|job| job.workload != jobs[0].workload);
+    let label = |job: &Bar| if several { format!("{} {}", job.workload, job.job) } else { job.job.clone() };
+    let waits = jobs.iter().enumerate().map(|(row, job)| (row, job.submit_s, job.start_s.or(job.end_s).unwrap_or(end)));
+    let mut chart = Chart::new(run.titled("Jobs"), time(), Axis::category("Job", jobs.iter().map(label)))
+        .with(Series::gantt("waiting", waits.filter(|(_, from, to)| from < to)).muted());
+    let started =
+        || jobs.iter().enumerate().filter_map(|(row, job)| Some((job, (row, job.start_s?, job.end_s.unwrap_or(end)))));
+    for state in IndexSet::<&str>::from_iter(started().map(|(job, _)| job.state.as_str())) {
+        let name = if state == "finished" { "running".to_owned() } else { format!("running, {state} at the end") };
+        chart.add(Series::gantt(name, started().filter(|(job, _)| job.state == state).map(|(_, bar)| bar)));
+    }
+    chart
+}

@@ -1,0 +1,59 @@
+//! The part of some results that a report shows.
+
+use crate::analysis::measure::Measure;
+use crate::results::Results;
+use crate::stats::Summary;
+
+/// Those that get a chart and a column, if they are ever other than 0.
+const MAIN_METRICS: [&str; 12] = [
+    "wait_mean_s",
+    "wait_p99_s",
+    "turnaround_mean_s",
+    "cpu_utilization",
+    "cost",
+    "energy_kwh",
+    "deadline_misses",
+    "revocations",
+    "jobs_failed",
+    "stalled",
+    "cpu_locked",
+    "job_conflicts",
+];
+
+/// What a user asked to see besides the usual.
+#[derive(Default)]
+pub(crate) struct ReportOptions {
+    pub(crate) x: Option<String>,
+    pub(crate) y: Option<String>,
+    pub(crate) workload: Option<String>,
+}
+
+/// Results as the report sees them: for one workload, with the stalled runs set apart.
+pub(super) struct View<'a> {
+    pub(super) results: &'a Results,
+    pub(super) workload: &'a str,
+    /// Set unless no run stalled, or all did.
+    pub(super) sets_stalls_apart: bool,
+    pub(super) varied: Vec<usize>,
+}
+
+impl<'a> View<'a> {
+    pub(super) fn measure(&self, metric: &str) -> Option<Measure<'a>> {
+        let measure = Measure::new(self.workload, metric).ok()?;
+        self.results.records.iter().any(|run| measure.of(run).is_some()).then_some(measure)
+    }
+
+    pub(super) fn main_measures(&self) -> Vec<Measure<'a>> {
+        let shows = |measure: &Measure| self.results.records.iter().any(|run| measure.of(run) > Some(0.0));
+        MAIN_METRICS.iter().filter_map(|metric| self.measure(metric)).filter(shows).collect()
+    }
+
+    pub(super) fn summary(&self, point: usize, measure: Measure) -> Option<Summary> {
+        let keeps_all = !self.sets_stalls_apart || measure.name() == "stalled";
+        measure.over(self.results.at(point).iter().filter(|run| keeps_all || !run.stalled()))
+    }
+
+    pub(super) fn points(&self) -> std::ops::Range<usize> {
+        0..self.results.points().len()
+    }
+}

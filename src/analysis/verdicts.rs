@@ -1,0 +1,90 @@
+//! What a reader of results must be told: the requirements that fail, and the runs that went wrong.
+
+use crate::report::{count, number};
+use crate::results::{Results, RunRecord};
+use crate::scenario::Requirement;
+use crate::stats::mean;
+
+/// A replay is far from its log if one mean wait is over this many times the other, and by over a minute.
+const FAR: (f64, f64) = (1.5, 60.0);
+
+impl Results {
+    /// A sentence for each `[[require]]` and point at which it fails.
+    pub fn unmet_requirements(&self) -> Vec<String> {
+        let requirements = self.outline.requirements();
+        let points = self.records.chunk_by(|a, b| a.key.point == b.key.point);
+        let failures = points.flat_map(|runs| {
+            let place = self.place(runs[0].key.point);
+            requirements
+                .iter()
+                .filter_map(move |wanted| Some(format!("{wanted} does not hold{place}: {}", shortfall(wanted, runs)?)))
+        });
+        failures.collect()
+    }
+
+    fn place(&self, point: usize) -> String {
+        if self.axes().is_empty() { String::new() } else { format!(" at {}", self.describe(point)) }
+    }
+
+    /// A sentence for each kind of trouble that the runs met: stalls, jobs given up or rejected, work left undone.
+    pub fn warnings(&self) -> Vec<String> {
+        let total = |metric: &str| self.records.iter().filter_map(|run| run.metrics.get("all", metric)).sum::<f64>();
+        let among = |happened: &dyn Fn(&RunRecord) -> bool| {
+            let first = self.records.iter().find(|run| happened(run))?;
+            let affected = self.records.iter().filter(|run| happened(run)).count();
+            let example = if self.axes().is_empty() {
+                String::new()
+            } else {
+                format!(" (the first{})", self.place(first.key.point))
+            };
+            Some((format!("{affected} of {} runs{example}", self.records.len()), first))
+        };
+        let with = |metric: &'static str| {
+            among(&|run| run.metrics.get("all", metric) > Some(0.0))
+                .map(|(runs, _)| (runs, count(total(metric) as usize, "job")))
+        };
+        let stalled = with("stalled").map(|(runs, _)| {
+            format!("{runs} stalled: for an hour no task started although one fitted. Their waits swamp any mean; see `stalled` in runs.csv")
+        });
+        let abandoned =
+            with("jobs_abandoned").map(|(runs, jobs)| format!("abandoned {jobs} after too many attempts, in {runs}"));
+        let rejected = with("jobs_rejected").map(|(runs, jobs)| {
+            format!("rejected {jobs} that can never fit, in {runs}; `output.logs = [\"jobs\"]` gives the reasons")
+        });
+        let stuck = among(&|run| run.stuck.is_some())
+            .map(|(runs, first)| format!("{runs} could never finish: {}", first.stuck.as_deref().unwrap_or_default()));
+        [stalled, abandoned, rejected, stuck, self.unfaithful_replay()].into_iter().flatten().collect()
+    }
+
+    /// Judged at the first point, which is the baseline of a sweep over policies.
+    fn unfaithful_replay(&self) -> Option<String> {
+        let point = self.records.first()?.key.point;
+        let [simulated, recorded] =
+            ["wait_mean_s", "recorded_wait_mean_s"].map(|metric| self.estimate(point, "all", metric));
+        let (simulated, recorded) = (simulated?.mean(), recorded?.mean());
+        let far = simulated.max(recorded) > FAR.0 * simulated.min(recorded) && (simulated - recorded).abs() > FAR.1;
+        far.then(|| {
+            format!(
+                "the replay is far from what happened{}: its mean wait is {} s, and the log recorded {} s. The real queue had \
+                 other limits, priorities or outages, so trust differences between policies more than the waits themselves",
+                self.place(point),
+                number(simulated),
+                number(recorded),
+            )
+        })
+    }
+}
+
+/// How the runs of one point fail a requirement, if they do.
+fn shortfall(wanted: &Requirement, runs: &[RunRecord]) -> Option<String> {
+    let values = runs.iter().map(|run| run.metrics.value(&wanted.workload, wanted.metric));
+    if let Some(share) = wanted.miss_probability {
+        let misses = values.filter(|value| !wanted.admits(*value)).count();
+        return (misses as f64 > share * runs.len() as f64 + 1e-9)
+            .then(|| format!("{misses} of {} runs miss it", runs.len()));
+    }
+    match values.collect::<Option<Vec<f64>>>().as_deref().and_then(mean) {
+        None => Some("it has no value in some run".to_owned()),
+        Some(mean) => (!wanted.admits(Some(mean))).then(|| format!("the mean is {}", number(mean))),
+    }
+}

@@ -1,0 +1,17 @@
+//! What runs gave, in memory and in a results folder. `experiment` makes it, and `analysis` reads it.
+
+pub(crate) mod journal;
+mod outline;
+mod record;
+pub(crate) mod shard;
+mod sketch;
+mod text_table;
+mod whole;
+
+pub(crate) use outline::Outline;
+pub use record::Metrics;
+pub(crate) use record::{RunKey, RunRecord};
+pub(crate) use shard::Shard;
+pub(crate) use sketch::{Bar, Period, Sketch};
+pub(crate) use text_table::csv;
+pub use whole::{Estimate, Results, Run};

@@ -1,0 +1,45 @@
+//! A small picture of one run, kept whatever the logs, from which the report draws its charts over time.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct Sketch {
+    pub(crate) periods: Vec<Period>,
+    pub(crate) pools: Vec<String>,
+    /// A percent of the counted jobs, and the wait in seconds that they did not exceed.
+    pub(crate) wait_percentiles: Vec<(f64, f64)>,
+    /// Every job, if there are few.
+    pub(crate) jobs: Vec<Bar>,
+}
+
+/// The means over one stretch of a run, and the state at its end. Shares are empty during the warm-up.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct Period {
+    pub(crate) start_s: f64,
+    pub(crate) end_s: f64,
+    pub(crate) cpu_utilization: Option<f64>,
+    pub(crate) cpu_locked: Option<f64>,
+    /// Those with a task that has not started.
+    pub(crate) jobs_waiting: f64,
+    pub(crate) arrivals: u64,
+    /// So far.
+    pub(crate) cost: Option<f64>,
+    /// In a run that switches: each kind of manager, and about what share of the period it was in force.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) kinds: Vec<(String, f64)>,
+    /// For each pool: its machines that are booting or up, and its market's price.
+    pub(crate) pools: Vec<(u64, Option<f64>)>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct Bar {
+    pub(crate) workload: String,
+    pub(crate) job: String,
+    pub(crate) submit_s: f64,
+    pub(crate) start_s: Option<f64>,
+    pub(crate) end_s: Option<f64>,
+    pub(crate) state: String,
+}
