@@ -3,23 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{catalog_files, region_of};
+use super::{InstanceType, catalog_files, region_of};
 use crate::error::{Error, Result, suggestion};
-use crate::units::{Bytes, Cpus, Gpus};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct InstanceType {
-    pub(crate) name: String,
-    /// Empty in a catalogue with no regions.
-    pub(crate) region: String,
-    pub(crate) cpus: Cpus,
-    pub(crate) memory: Bytes,
-    pub(crate) gpus: Gpus,
-    /// For an hour of Linux on shared hardware; `None` where the catalogue's is blank or zero.
-    pub(crate) price: Option<f64>,
-    /// Bytes a second, where the catalogue gives a figure.
-    pub(crate) network: Option<Bytes>,
-}
 
 #[derive(Debug)]
 pub(crate) struct Catalog {

@@ -4,13 +4,15 @@ mod advisor;
 mod availability;
 mod catalog;
 mod catalog_files;
+mod instance;
 mod price_files;
 mod prices;
 mod regions;
 
 pub(crate) use advisor::SpotAdvisor;
 pub(crate) use availability::Availability;
-pub(crate) use catalog::{Catalog, InstanceType};
+pub(crate) use catalog::Catalog;
+pub(crate) use instance::InstanceType;
 pub(crate) use prices::{PriceHistory, PriceSeries, SeriesChoice};
 pub(crate) use regions::region_of;
 

@@ -1,7 +1,8 @@
 //! Alibaba's traces: `batch_task` of 2017, and the GPU pods and nodes of 2023.
 
-use super::builder::{LogBuilder, Skip};
+use super::builder::LogBuilder;
 use super::fields::{cell_amount, cpus_each, gpus_each, memory_each, present, seconds, task_count};
+use super::skip::Skip;
 use super::{MachineGroup, NOMINAL_MEMORY};
 use crate::error::{Error, Result};
 use crate::table::{Header, Reader, Text};

@@ -6,8 +6,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::MachineGroup;
-use super::builder::{LogBuilder, Skip};
+use super::builder::LogBuilder;
 use super::fields::{amount, present, seconds, task_count};
+use super::skip::Skip;
 use crate::error::{Error, Result};
 use crate::table::Text;
 use crate::units::Cpus;

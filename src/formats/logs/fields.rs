@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::builder::Skip;
+use super::skip::Skip;
 use crate::table::{Reader, parse_timestamp};
 use crate::units::{Bytes, Cpus, Gpus, Quantity, Time};
 use crate::workload::trace::MAX_TASKS;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::builder::{LogBuilder, Skip};
+use super::builder::LogBuilder;
 use super::fields::{cell_amount, cpus_each, memory_each, present};
+use super::skip::Skip;
 use super::{MachineGroup, NOMINAL_MEMORY};
 use crate::error::{Error, Result};
 use crate::table::{Header, Reader, Text};

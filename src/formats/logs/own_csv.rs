@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::builder::{LogBuilder, Skip};
+use super::builder::LogBuilder;
 use super::fields::{cell_amount, cpus_each, duration, gpus_each, memory_each, present, since_1970, task_count};
+use super::skip::Skip;
 use crate::error::{Error, Result, nearest};
 use crate::table::Reader;
 use crate::units::{Bytes, Time};

@@ -1,8 +1,9 @@
 //! PBS and Torque accounting: `date;type;job;key=value key=value ...`, of which the end records are jobs.
 
 use super::Measured;
-use super::builder::{LogBuilder, Skip};
+use super::builder::LogBuilder;
 use super::fields::{amount, binary_size, cpus_each, duration, gpus_each, instant, memory_each, present, task_count};
+use super::skip::Skip;
 use crate::error::Result;
 use crate::table::Text;
 use crate::units::{Bytes, Quantity};

@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use super::MachineGroup;
-use super::builder::{LogBuilder, Skip};
+use super::builder::LogBuilder;
 use super::fields::{memory_each, seconds, task_count};
+use super::skip::Skip;
 use crate::error::Result;
 use crate::table::Text;
 use crate::units::Cpus;

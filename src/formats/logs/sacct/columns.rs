@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::super::fields::{duration, instant};
-use super::export_again;
+use super::export::export_again;
 use crate::error::{Error, Result};
 use crate::table::{Reader, folded};
 

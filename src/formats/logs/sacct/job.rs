@@ -1,10 +1,11 @@
 //! From the cells of an sacct row to a job whose tasks are its nodes.
 
 use super::super::Measured;
-use super::super::builder::{LogBuilder, Skip};
+use super::super::builder::LogBuilder;
 use super::super::fields::{
     amount, binary_size, cpus_each, duration, gpus_each, instant, memory_each, present, seconds, task_count,
 };
+use super::super::skip::Skip;
 use super::columns::{Columns, Field, is_absent};
 use crate::units::{Bytes, Quantity};
 use crate::workload::trace::TraceJob;

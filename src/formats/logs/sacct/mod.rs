@@ -1,16 +1,16 @@
 //! Slurm's `sacct -P` and `sacct -p`, in which a name may hold the delimiter or a line end, unquoted.
 
 mod columns;
+mod export;
 mod job;
 
 use self::columns::Columns;
-use super::builder::{LogBuilder, Skip};
+use self::export::export_again;
+use super::builder::LogBuilder;
+use super::skip::Skip;
 use crate::error::{Error, Result};
 use crate::table::{Header, Reader, Text, parse_timestamp};
 
-const EXPORT: &str = "sacct --allusers --allocations --parsable2 --starttime=now-30days --endtime=now \
-                      --format=JobID,User,Partition,Submit,Eligible,Start,End,Elapsed,Timelimit,State,NNodes,NCPUS,\
-                      ReqMem,AllocTRES,Priority,NodeList";
 const MOST_TITLE_LINES: usize = 30;
 /// A row that is still broken after this many bytes is given up.
 const LONGEST_ROW: usize = 1 << 16;
@@ -20,10 +20,6 @@ pub(super) fn recognises(lines: &[&str]) -> bool {
         |line: &&&str| line.split('|').count() > 2 && line.split('|').any(|cell| parse_timestamp(cell).is_some());
     let is_header = |line: &&str| columns::is_header(line.split(['|', ',', ';', '\t', ' ']));
     lines.iter().any(is_header) || lines.iter().filter(is_row).count() * 2 > lines.len()
-}
-
-fn export_again() -> String {
-    format!("export the log again:\n  {EXPORT} > jobs.txt")
 }
 
 pub(super) fn read(mut text: Text, given: &[String], log: &mut LogBuilder) -> Result<()> {
