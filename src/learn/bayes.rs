@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::data::Examples;
-use super::predictor::Scores;
+use super::scores::Scores;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 struct Class {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::data::Examples;
-use super::predictor::Scores;
+use super::scores::Scores;
 use crate::stats::LeastSquares;
 
 /// For each score, a coefficient for each input and then the intercept.

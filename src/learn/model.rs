@@ -1,21 +1,18 @@
 //! A fitted model, and `model.json`.
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use smallvec::SmallVec;
 
+use super::Feature;
 use super::boosting::logistic;
 use super::data::position_of_greatest;
 use super::inputs::Input;
 use super::predictor::Predictor;
-use super::{Feature, xgboost};
 use crate::error::{Error, Result, suggestion};
-use crate::table::Text;
 
-const FORMAT: &str = "stratosim-model";
-const VERSION: u64 = 1;
+pub(super) const FORMAT: &str = "stratosim-model";
+pub(super) const VERSION: u64 = 1;
 
 /// From a regression's score to its prediction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -50,14 +47,6 @@ pub(crate) struct Model {
     predictor: Predictor,
 }
 
-/// Enough of a file to tell whose it is.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Origin {
-    format: Value,
-    version: Value,
-}
-
 impl Model {
     pub(super) fn new(
         learner: &str,
@@ -82,21 +71,6 @@ impl Model {
         }
     }
 
-    /// Reads a file from `stratosim train`, scripts/export_sklearn.py or XGBoost's `save_model`.
-    pub(crate) fn load(path: &Path) -> Result<Self> {
-        let sources =
-            "a model comes from `stratosim train`, scripts/export_sklearn.py or XGBoost's save_model(\"model.json\")";
-        let explained = |error: Error| if path.is_file() { error.with_help(sources) } else { error };
-        let origin: Origin = Text::open(path).and_then(|text| text.json("a model")).map_err(explained)?;
-        let model = match origin.version.as_u64() {
-            _ if origin.version.is_array() => xgboost::read(path),
-            _ if origin.format != FORMAT => Err(explained(Error::input("it is not a model"))),
-            Some(version) if version > VERSION => Err(Error::newer(version, VERSION)),
-            _ => Text::open(path)?.json("a model"),
-        };
-        model.and_then(Self::checked).map_err(|error| error.in_file(path))
-    }
-
     /// Whether its parts fit each other.
     pub(crate) fn is_sound(&self) -> bool {
         let scores_fit = || match (self.classes.len(), self.predictor.scores(&vec![0.0; self.inputs.len()]).len()) {
@@ -105,13 +79,6 @@ impl Model {
         };
         let inputs_fit = !self.inputs.is_empty() && self.inputs.iter().all(|input| input.feature < self.features.len());
         inputs_fit && self.predictor.is_sound(self.inputs.len()) && scores_fit()
-    }
-
-    fn checked(self) -> Result<Self> {
-        if self.is_sound() {
-            return Ok(self);
-        }
-        Err(Error::input("the model is damaged: its parts do not fit each other").with_help("train or export it again"))
     }
 
     pub(crate) fn features(&self) -> &[Feature] {

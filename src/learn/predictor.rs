@@ -1,16 +1,14 @@
 //! The fitted part of a model: inputs in, scores out.
 
 use serde::{Deserialize, Serialize};
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::bayes::Bayes;
 use super::linear::Linear;
 use super::neighbours::Neighbours;
 use super::network::Network;
+use super::scores::Scores;
 use super::tree::Trees;
-
-/// One for a number; one for two classes, where above 0 means the second; else one for each class.
-pub(super) type Scores = SmallVec<[f64; 8]>;
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]

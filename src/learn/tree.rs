@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::predictor::Scores;
+use super::scores::Scores;
 
 /// The position of a split, or the bitwise complement of a leaf's.
 pub(super) type Branch = i32;
