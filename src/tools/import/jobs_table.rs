@@ -8,6 +8,7 @@ use crate::store::AtomicFile;
 use crate::table::{Cell, Column, Format, Kind, TableWriter};
 use crate::units::{Bytes, Quantity};
 
+pub(super) const JOBS: &str = "jobs.csv";
 const FIELDS: [&str; 15] = [
     "job",
     "submit_s",

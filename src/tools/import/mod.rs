@@ -2,6 +2,7 @@
 
 mod cluster;
 mod fit;
+mod imported;
 mod jobs_table;
 mod page;
 mod scenario;
@@ -15,14 +16,15 @@ use serde_json::{Map, Value, json};
 
 use self::cluster::Cluster;
 use self::fit::FittedWorkload;
+pub(crate) use self::imported::Imported;
+use self::jobs_table::JOBS;
 use crate::error::Result;
-use crate::formats::{JobLog, LogOptions, read_log, read_sinfo};
+use crate::formats::{LogOptions, read_log, read_sinfo};
 use crate::store::{Claim, Folder, hash_bytes, hash_file};
-use crate::units::{Quantity, Time};
+use crate::units::Quantity;
 
 pub(crate) const REPLAY: &str = "scenario.toml";
 pub(crate) const FITTED: &str = "fitted.toml";
-const JOBS: &str = "jobs.csv";
 const SUMMARY_VERSION: u32 = 1;
 
 pub(crate) struct Request {
@@ -33,17 +35,6 @@ pub(crate) struct Request {
     pub(crate) fit: bool,
     pub(crate) out: PathBuf,
     pub(crate) overwrite: bool,
-}
-
-pub(crate) struct Imported {
-    pub(crate) log: JobLog,
-    pub(crate) cluster: Cluster,
-    pub(crate) fitted: Vec<FittedWorkload>,
-    pub(crate) cpu_hours: f64,
-    pub(crate) users: usize,
-    /// From the first submission to the last.
-    pub(crate) span: Time,
-    pub(crate) warnings: Vec<String>,
 }
 
 pub(crate) fn import(request: &Request) -> Result<Imported> {

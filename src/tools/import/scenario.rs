@@ -2,7 +2,8 @@
 
 use super::cluster::{Cluster, Workload};
 use super::fit::{Fit, FittedWorkload};
-use super::{Imported, JOBS};
+use super::imported::Imported;
+use super::jobs_table::JOBS;
 use crate::formats::{LogFormat, NOMINAL_MEMORY};
 use crate::report::count;
 use crate::units::{Bytes, Quantity, Time};

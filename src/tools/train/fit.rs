@@ -1,46 +1,18 @@
 //! `train`: cross-validate the learners, and keep the best.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Map, json};
 
 use super::roles::Roles;
 use super::scores::{BASELINE, Scores, written};
+use super::training::{Options, Trained, Training};
 use super::{columns, page};
 use crate::error::{Error, Result};
 use crate::learn::{Dataset, Folds, Learner, Metric, Recipe, Task, Validation};
 use crate::report::count;
 use crate::store::{Claim, Folder, hash_bytes, hash_file};
 use crate::table::Table;
-
-pub(crate) struct Options {
-    pub(crate) table: PathBuf,
-    pub(crate) target: String,
-    pub(crate) task: Option<Task>,
-    /// Empty for all that suit the task.
-    pub(crate) learners: Vec<Learner>,
-    pub(crate) folds: usize,
-    pub(crate) group: Option<String>,
-    pub(crate) ignore: Vec<String>,
-    pub(crate) tune: bool,
-    pub(crate) select: bool,
-    pub(crate) seed: u64,
-}
-
-/// A table that has been read and found fit to learn from.
-pub(crate) struct Training {
-    pub(super) options: Options,
-    pub(super) data: Dataset,
-    pub(super) folds: Folds,
-    learners: Vec<Learner>,
-    pub(crate) warnings: Vec<String>,
-}
-
-pub(crate) struct Trained {
-    pub(crate) scores: Scores,
-    /// In sentences, the main one first.
-    pub(crate) findings: Vec<String>,
-}
 
 impl Training {
     pub(crate) fn prepare(options: Options) -> Result<Self> {

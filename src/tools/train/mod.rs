@@ -7,7 +7,8 @@ mod place;
 mod predict;
 mod roles;
 mod scores;
+mod training;
 
-pub(crate) use fit::{Options, Training};
 pub(crate) use place::Placer;
 pub(crate) use predict::Prediction;
+pub(crate) use training::{Options, Training};

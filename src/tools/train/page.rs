@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::fit::{Trained, Training};
 use super::scores::Scores;
+use super::training::{Trained, Training};
 use crate::learn::{Dataset, Metric, Model, Task, Validation};
 use crate::report::{Axis, Chart, Page, Series, Table, count, number, percent};
 use crate::stats::{quantile, sorted};
