@@ -2,15 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::billing::{EndedBy, Lease};
-use super::deadline::Pursuit;
-use super::market::{Quote, RandomStart};
-use super::{Moment, Pool};
 use crate::cluster::Cluster;
 use crate::engine::{Phase, Seed, Stream};
+use crate::pool::{EndedBy, Lease, Moment, Pool, Quote, RandomStart};
 use crate::stats::distribution::Draw;
 use crate::units::{Integral, MachineId, Quantity, Time};
-use crate::workload::{Groups, JobKey, Jobs, Links, Workload};
+use crate::workload::JobKey;
 
 /// The `u32` beside a machine is the number of its lease, by which a stale event is ignored.
 #[derive(Clone, Copy, Debug)]
@@ -18,23 +15,17 @@ pub(crate) enum FleetEvent {
     Market(u32),
     Opens(u32),
     Closes(u32),
-    Outage {
-        pool: u32,
-        index: u32,
-    },
+    Outage { pool: u32, index: u32 },
     Ready(MachineId, u32),
     LifeEnds(MachineId, u32),
     Gone(MachineId, u32),
     Fails(MachineId, u32),
     Repaired(MachineId),
-    Idle(MachineId, u32),
-    /// A fallback looks at its deadline again.
-    Review,
 }
 
 /// What the event loop must do to the cluster and its tasks, in this order.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Change {
+pub(crate) enum MachineChange {
     Up {
         machine: MachineId,
         speed: f64,
@@ -45,33 +36,21 @@ pub(crate) enum Change {
         gone_at: Time,
         must_save: bool,
     },
-    /// A loss that was `chosen` costs no job a restart.
     Down {
         machine: MachineId,
-        chosen: bool,
+        cause: EndedBy,
     },
 }
 
-/// What the fleet may look at.
-pub(crate) struct Scene<'a> {
-    pub(crate) now: Time,
-    pub(crate) pools: &'a [Pool],
-    pub(crate) workloads: &'a [Workload],
-    pub(crate) links: &'a Links,
-    pub(crate) cluster: &'a mut Cluster,
-    pub(crate) jobs: &'a Jobs,
-    pub(crate) groups: &'a Groups,
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum State {
+pub(super) enum SlotState {
     #[default]
     Off,
     Booting,
     Up,
     /// It has had notice.
     Leaving(EndedBy),
-    /// Until [`Slot::since`].
+    /// Until [`Slot::repaired_at`].
     Broken,
     /// Revoked, and not to be launched again.
     Retired,
@@ -79,15 +58,13 @@ pub(super) enum State {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Slot {
-    pub(super) state: State,
+    pub(super) state: SlotState,
     pub(super) lease: u32,
     /// How many different machines have stood here; a repaired one is the same machine.
     pub(super) hardware: u32,
     pub(super) launch: Time,
     pub(super) ready: Option<Time>,
-    /// When it last became empty, or when its repair ends.
-    pub(super) since: Time,
-    pub(super) idle_timer_set: bool,
+    pub(super) repaired_at: Time,
 }
 
 #[derive(Clone, Copy)]
@@ -105,8 +82,6 @@ pub(super) struct PoolState {
     pub(super) open: bool,
     /// Once it has closed, it never opens.
     pub(super) closed: bool,
-    /// How many machines it wants, were nothing in the way.
-    pub(super) wanted: u32,
     /// Booting or up, oldest first. A fixed pool keeps none.
     pub(super) live: BTreeSet<(Time, MachineId)>,
     pub(super) booting: u32,
@@ -117,28 +92,23 @@ pub(super) struct PoolState {
     /// The prices paid, from time 0.
     pub(super) paid: Vec<(Time, f64)>,
     pub(super) powered: Integral,
-    pub(super) busy_cpus: Integral,
     streams: Box<[Stream; 5]>,
-    /// Machines that have been empty for long enough.
-    pub(super) expired: Vec<MachineId>,
-    pub(super) pursuit: Option<Pursuit>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Fleet {
     pub(super) pools: Vec<PoolState>,
     pub(super) slots: Vec<Slot>,
-    pub(super) review_at: Time,
     /// When the first history ends.
     pub(super) known_until: Time,
     open_ended: bool,
     pub(crate) timers: Vec<(Time, Phase, FleetEvent)>,
-    pub(crate) changes: Vec<Change>,
+    pub(crate) changes: Vec<MachineChange>,
     pub(crate) leases: Vec<Lease>,
 }
 
 impl Fleet {
-    /// Brings the fixed pools up. The others are launched by [`Self::provision`].
+    /// Brings the fixed pools up. The others are launched by provisioning.
     pub(crate) fn new(
         pools: &[Pool],
         random_start: RandomStart,
@@ -150,7 +120,6 @@ impl Fleet {
         let mut fleet = Self {
             pools: Vec::new(),
             slots: vec![Slot::default(); cluster.layout().machine_count()],
-            review_at: Time::ZERO,
             known_until: Time::NEVER,
             open_ended,
             timers: Vec::new(),
@@ -165,7 +134,6 @@ impl Fleet {
                 first: machines.start,
                 open: pool.from.is_none(),
                 closed: false,
-                wanted: pool.machines,
                 live: BTreeSet::new(),
                 booting: 0,
                 off: BTreeSet::new(),
@@ -173,17 +141,14 @@ impl Fleet {
                 quote: pool.market.as_ref().map(|market| Quote::new(market, pool.price, shift, seed)),
                 paid: Vec::from_iter(pool.price.filter(|_| pool.market.is_none()).map(|price| (Time::ZERO, price))),
                 powered: Integral::default(),
-                busy_cpus: Integral::default(),
                 streams: Box::new(streams),
-                expired: Vec::new(),
-                pursuit: None,
             });
             fleet.schedule_pool(index, pool);
             if pool.is_fixed() {
                 fleet.pools[index].powered.set(Time::ZERO, pool.most.into());
                 for machine in machines.map(MachineId) {
                     fleet.slots[machine.index()] =
-                        Slot { state: State::Up, ready: Some(Time::ZERO), ..Slot::default() };
+                        Slot { state: SlotState::Up, ready: Some(Time::ZERO), ..Slot::default() };
                     cluster.up(machine, fleet.speed(index, pool, machine));
                 }
             }
@@ -258,8 +223,7 @@ impl Fleet {
         }
     }
 
-    pub(crate) fn on_event(&mut self, scene: &mut Scene<'_>, event: FleetEvent) {
-        let (now, pools) = (scene.now, scene.pools);
+    pub(crate) fn on_event(&mut self, now: Time, pools: &[Pool], event: FleetEvent) {
         match event {
             FleetEvent::Market(pool) => self.follow_market(now, pool as usize, &pools[pool as usize]),
             FleetEvent::Opens(pool) => self.set_open(pool as usize, true),
@@ -271,43 +235,37 @@ impl Fleet {
             }
             FleetEvent::Repaired(machine) => {
                 let slot = self.slots[machine.index()];
-                if slot.state == State::Broken && slot.since == now {
+                if slot.state == SlotState::Broken && slot.repaired_at == now {
                     self.turn_off(machine);
                 }
             }
-            FleetEvent::Review => {}
             FleetEvent::Ready(machine, lease)
             | FleetEvent::LifeEnds(machine, lease)
             | FleetEvent::Gone(machine, lease)
-            | FleetEvent::Fails(machine, lease)
-            | FleetEvent::Idle(machine, lease) => {
+            | FleetEvent::Fails(machine, lease) => {
                 if self.slots[machine.index()].lease == lease {
-                    self.on_lease_event(scene, machine, event);
+                    self.on_lease_event(now, pools, machine, event);
                 }
             }
         }
     }
 
-    fn on_lease_event(&mut self, scene: &mut Scene<'_>, machine: MachineId, event: FleetEvent) {
+    fn on_lease_event(&mut self, now: Time, pools: &[Pool], machine: MachineId, event: FleetEvent) {
         let (index, slot) = (self.pool_of(machine), self.slots[machine.index()]);
-        let (now, pool) = (scene.now, &scene.pools[index]);
+        let pool = &pools[index];
         match (event, slot.state) {
-            (FleetEvent::Ready(..), State::Booting) => self.become_ready(scene, index, machine),
-            (FleetEvent::LifeEnds(..), State::Up) => {
+            (FleetEvent::Ready(..), SlotState::Booting) => self.become_ready(now, index, pool, machine),
+            (FleetEvent::LifeEnds(..), SlotState::Up) => {
                 let notice = pool.market.as_ref().map_or(Time::ZERO, |market| market.notice);
                 self.give_notice(now, pool, machine, EndedBy::Revoked, notice, false);
             }
-            (FleetEvent::Gone(..), State::Leaving(cause)) => self.end_lease(now, pool, machine, cause),
+            (FleetEvent::Gone(..), SlotState::Leaving(cause)) => self.end_lease(now, pool, machine, cause),
             (FleetEvent::Fails(..), _) => {
                 let repair = pool
                     .failures
                     .as_ref()
                     .map(|failures| self.draw(index, Purpose::Repair, &failures.repair, machine, slot.lease));
                 self.break_down(now, pool, machine, repair.unwrap_or_default());
-            }
-            (FleetEvent::Idle(..), State::Up) => {
-                self.slots[machine.index()].idle_timer_set = false;
-                self.pools[index].expired.push(machine);
             }
             _ => {}
         }

@@ -1,9 +1,8 @@
 //! The life of one machine: launched, ready, warned, gone, broken.
 
-use super::Pool;
-use super::billing::{EndedBy, Lease};
-use super::fleet::{Change, Fleet, FleetEvent, Purpose, Scene, Slot, State};
+use super::fleet::{Fleet, FleetEvent, MachineChange, Purpose, Slot, SlotState};
 use crate::engine::Phase;
+use crate::pool::{EndedBy, Lease, Pool};
 use crate::units::{MachineId, Time};
 
 impl Fleet {
@@ -24,11 +23,11 @@ impl Fleet {
             MachineId(state.unused - 1)
         });
         let slot = &mut self.slots[machine.index()];
-        if slot.state != State::Off {
+        if slot.state != SlotState::Off {
             // An outage broke it before it was ever used.
             return self.launch(now, index, pool);
         }
-        *slot = Slot { state: State::Booting, launch: now, ready: None, idle_timer_set: false, ..*slot };
+        *slot = Slot { state: SlotState::Booting, launch: now, ready: None, ..*slot };
         let lease = slot.lease;
         state.live.insert((now, machine));
         state.booting += 1;
@@ -38,12 +37,12 @@ impl Fleet {
         true
     }
 
-    pub(super) fn become_ready(&mut self, scene: &Scene<'_>, index: usize, machine: MachineId) {
-        let (now, pool, slot) = (scene.now, &scene.pools[index], &mut self.slots[machine.index()]);
-        (slot.state, slot.ready) = (State::Up, Some(now));
+    pub(super) fn become_ready(&mut self, now: Time, index: usize, pool: &Pool, machine: MachineId) {
+        let slot = &mut self.slots[machine.index()];
+        (slot.state, slot.ready) = (SlotState::Up, Some(now));
         let lease = slot.lease;
         self.pools[index].booting -= 1;
-        self.changes.push(Change::Up { machine, speed: self.speed(index, pool, machine) });
+        self.changes.push(MachineChange::Up { machine, speed: self.speed(index, pool, machine) });
         if let Some(lifetime) = pool.market.as_ref().and_then(|market| market.lifetime.as_ref()) {
             let life = self.draw(index, Purpose::Lifetime, lifetime, machine, lease);
             self.timers.push((now + life, Phase::Notices, FleetEvent::LifeEnds(machine, lease)));
@@ -52,7 +51,6 @@ impl Fleet {
             let between = self.draw(index, Purpose::Failure, &failures.between, machine, lease);
             self.timers.push((now + between, Phase::Losses, FleetEvent::Fails(machine, lease)));
         }
-        self.machine_emptied(now, scene.pools, machine);
     }
 
     /// Tells a live machine that it goes after `notice`. One that is still booting goes at once.
@@ -67,12 +65,12 @@ impl Fleet {
     ) {
         let index = self.pool_of(machine);
         let slot = &mut self.slots[machine.index()];
-        if slot.state == State::Booting {
+        if slot.state == SlotState::Booting {
             return self.end_lease(now, pool, machine, cause);
         }
-        slot.state = State::Leaving(cause);
+        slot.state = SlotState::Leaving(cause);
         self.pools[index].live.remove(&(slot.launch, machine));
-        self.changes.push(Change::Warn { machine, gone_at: now + notice, must_save });
+        self.changes.push(MachineChange::Warn { machine, gone_at: now + notice, must_save });
         self.timers.push((now + notice, Phase::Losses, FleetEvent::Gone(machine, slot.lease)));
     }
 
@@ -99,23 +97,23 @@ impl Fleet {
         let (state, slot) = (&mut self.pools[index], &mut self.slots[machine.index()]);
         state.live.remove(&(slot.launch, machine));
         state.powered.lower(now, 1);
-        if slot.state == State::Booting {
+        if slot.state == SlotState::Booting {
             state.booting -= 1;
         } else {
-            self.changes.push(Change::Down { machine, chosen: cause == EndedBy::Released });
+            self.changes.push(MachineChange::Down { machine, cause });
         }
         slot.lease += 1;
         slot.hardware += u32::from(cause != EndedBy::Failed);
         match cause {
             EndedBy::Revoked if pool.market.as_ref().is_some_and(|market| !market.relaunch) => {
-                slot.state = State::Retired
+                slot.state = SlotState::Retired
             }
             _ => self.turn_off(machine),
         }
     }
 
     pub(super) fn turn_off(&mut self, machine: MachineId) {
-        self.slots[machine.index()].state = State::Off;
+        self.slots[machine.index()].state = SlotState::Off;
         let index = self.pool_of(machine);
         if machine.0 < self.pools[index].unused {
             self.pools[index].off.insert(machine);
@@ -125,13 +123,13 @@ impl Fleet {
     pub(super) fn break_down(&mut self, now: Time, pool: &Pool, machine: MachineId, repair: Time) {
         let mut until = now + repair;
         match self.slots[machine.index()] {
-            Slot { state: State::Retired, .. } => return,
-            Slot { state: State::Broken, since, .. } => until = until.max(since),
-            Slot { state: State::Off, .. } => {}
+            Slot { state: SlotState::Retired, .. } => return,
+            Slot { state: SlotState::Broken, repaired_at, .. } => until = until.max(repaired_at),
+            Slot { state: SlotState::Off, .. } => {}
             _ => self.end_lease(now, pool, machine, EndedBy::Failed),
         }
         let (index, slot) = (self.pool_of(machine), &mut self.slots[machine.index()]);
-        (slot.state, slot.since) = (State::Broken, until);
+        (slot.state, slot.repaired_at) = (SlotState::Broken, until);
         self.pools[index].off.remove(&machine);
         self.timers.extend((until < Time::NEVER).then_some((until, Phase::Ready, FleetEvent::Repaired(machine))));
     }

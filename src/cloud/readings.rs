@@ -1,9 +1,8 @@
-//! What can be read off a fleet: open leases, prices, energy, and why it has no machines.
+//! What can be read off a fleet: open leases, prices, and why it has no machines.
 
-use super::Pool;
-use super::billing::{EndedBy, Lease};
-use super::fleet::{Fleet, PoolState, State};
+use super::fleet::{Fleet, PoolState, SlotState};
 use crate::error::Result;
+use crate::pool::{EndedBy, Lease, Pool};
 use crate::units::{MachineId, Time};
 
 impl Fleet {
@@ -12,7 +11,7 @@ impl Fleet {
         let open = (0..)
             .map(MachineId)
             .zip(&self.slots)
-            .filter(|(_, slot)| matches!(slot.state, State::Booting | State::Up | State::Leaving(_)));
+            .filter(|(_, slot)| matches!(slot.state, SlotState::Booting | SlotState::Up | SlotState::Leaving(_)));
         open.map(move |(machine, _)| self.lease_of(now, &pools[self.pool_of(machine)], machine, EndedBy::End))
     }
 
@@ -70,24 +69,5 @@ impl Fleet {
                 Some(format!("pool `{}` has no machines: {why}", pool.name))
             },
         )
-    }
-
-    /// Notes how busy each pool that draws power is from `now` on.
-    pub(crate) fn meter_power(&mut self, now: Time, used_cpus_by_pool: &[u64]) {
-        self.pools.iter_mut().zip(used_cpus_by_pool).for_each(|(pool, used)| pool.busy_cpus.set(now, *used));
-    }
-
-    /// The energy drawn so far, if any pool has a `power`.
-    pub(crate) fn energy_kwh(&self, now: Time, pools: &[Pool]) -> Option<f64> {
-        let joules = self.pools.iter().zip(pools).filter_map(|(state, pool)| {
-            let (power, on) = (pool.power?, state.powered.area(now) as f64 / 1e9);
-            let busy = state.busy_cpus.area(now) as f64 / 1e9 / pool.capacity.cpus.0 as f64;
-            Some(
-                power.idle * on
-                    + (power.busy - power.idle) * busy
-                    + power.off * (f64::from(pool.most) * now.as_secs_f64() - on),
-            )
-        });
-        joules.reduce(|a, b| a + b).map(|joules| joules / 3.6e6)
     }
 }

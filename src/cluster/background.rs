@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::free::FreeCapacity;
 use super::layout::Layout;
 use super::placement::{Placement, Placer, Plan};
-use super::shelf::Shelf;
 use crate::engine::Seed;
 use crate::error::{Result, require};
 use crate::units::{Bytes, Cpus, Gpus, MachineId, Need, PoolSetId, Resources};
@@ -57,30 +57,31 @@ pub(crate) enum Misfit {
 
 /// Where one run's background stands. It comes and goes with its machine.
 #[derive(Default)]
-pub(super) struct Standing {
+pub(super) struct BackgroundLoad {
     each: Resources,
     tasks_on: Vec<u32>,
     /// For each pool: the room left on a machine, and how many machines have just that.
     room: Vec<Vec<(Resources, u64)>>,
 }
 
-impl Standing {
+impl BackgroundLoad {
     pub(super) fn place(layout: &Layout, placement: &Placement, background: Option<&Background>, seed: Seed) -> Self {
-        let mut standing = background.map_or_else(Self::default, |background| Self {
+        let mut background_load = background.map_or_else(Self::default, |background| Self {
             each: background.each,
             tasks_on: background.spread(layout, Placer::new(placement, seed.stream("background", "placement"))),
             room: Vec::new(),
         });
         for pool in &layout.pools {
             let mut machines_with = BTreeMap::from([(0, pool.machines.len() as u64)]);
-            if let Some(counts) = standing.tasks_on.get(pool.machines.start as usize..pool.machines.end as usize) {
+            if let Some(counts) = background_load.tasks_on.get(pool.machines.start as usize..pool.machines.end as usize)
+            {
                 machines_with.clear();
                 counts.iter().for_each(|tasks| *machines_with.entry(*tasks).or_default() += 1);
             }
-            let room = |(tasks, machines)| (pool.usable(pool.capacity - standing.each * tasks), machines);
-            standing.room.push(machines_with.into_iter().map(room).collect());
+            let room = |(tasks, machines)| (pool.usable(pool.capacity - background_load.each * tasks), machines);
+            background_load.room.push(machines_with.into_iter().map(room).collect());
         }
-        standing
+        background_load
     }
 
     pub(super) fn on(&self, machine: MachineId) -> Resources {
@@ -112,18 +113,21 @@ impl Standing {
 impl Background {
     /// How many tasks the placement rule puts on each machine.
     fn spread(&self, layout: &Layout, mut placer: Placer) -> Vec<u32> {
-        let mut shelf = Shelf::full(layout, placer.order());
+        let mut capacity = FreeCapacity::dense(layout, placer.order());
         for (pool, count) in layout.pools.iter().zip(&self.first_machines) {
-            pool.machines.clone().take(*count as usize).for_each(|id| shelf.put(layout, MachineId(id), pool.capacity));
+            pool.machines
+                .clone()
+                .take(*count as usize)
+                .for_each(|id| capacity.put(layout, MachineId(id), pool.capacity));
         }
         let need = Need { pools: PoolSetId::ALL, each: self.each };
         let (mut tasks_on, mut left, mut plan) = (vec![0; layout.machine_count()], self.tasks, Plan::default());
         // An attempt of the packed rule can stop short by chance.
         while left > 0 {
-            placer.plan(&mut shelf, layout, &need, left, &mut plan);
-            for share in plan.shares() {
-                shelf.take(layout, share.machine, self.each * share.tasks);
-                tasks_on[share.machine.index()] += share.tasks;
+            placer.plan(&mut capacity, layout, &need, left, &mut plan);
+            for allocation in plan.allocations() {
+                capacity.take(layout, allocation.machine, self.each * allocation.tasks);
+                tasks_on[allocation.machine.index()] += allocation.tasks;
             }
             left -= plan.tasks();
         }

@@ -4,10 +4,10 @@
 
 mod background;
 mod bounds;
+mod free;
 mod layout;
 mod placement;
 mod ranking;
-mod shelf;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -17,11 +17,11 @@ pub(crate) use layout::{Layout, MAX_MACHINES, MAX_POOLS};
 pub use placement::{Machine, PlacementRule, Task};
 pub(crate) use placement::{Placement, PlacementSettings, Plan, RuleBox};
 
-use self::background::Standing;
+use self::background::BackgroundLoad;
+use self::free::FreeCapacity;
 use self::placement::Placer;
-use self::shelf::Shelf;
 use crate::engine::{Seed, Slab};
-use crate::units::{Cpus, MachineId, Need, Resources, Share};
+use crate::units::{Allocation, Cpus, MachineId, Need, Resources};
 
 /// Capacity that an offer holds.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,11 +58,11 @@ pub(crate) struct Cluster {
     machines: Vec<MachineState>,
     /// Empty while every machine runs at speed 1.
     speeds: Vec<f64>,
-    free: Box<Shelf>,
-    /// A vacant slot keeps its empty shelf for the next lock.
-    locks: Slab<Option<Box<Shelf>>>,
+    free: Box<FreeCapacity>,
+    /// A vacant slot keeps its empty capacity for the next lock.
+    locks: Slab<Option<Box<FreeCapacity>>>,
     placer: Placer,
-    standing: Arc<Standing>,
+    background_load: Arc<BackgroundLoad>,
     totals: Totals,
     clock: u64,
 }
@@ -74,10 +74,10 @@ impl Cluster {
         Self {
             machines: vec![MachineState::default(); layout.machine_count()],
             speeds: Vec::new(),
-            free: Box::new(Shelf::full(&layout, placer.order())),
+            free: Box::new(FreeCapacity::dense(&layout, placer.order())),
             locks: Slab::default(),
             placer,
-            standing: Arc::new(Standing::place(&layout, placement, background, seed)),
+            background_load: Arc::new(BackgroundLoad::place(&layout, placement, background, seed)),
             totals: Totals { used_cpus_by_pool: vec![0; layout.pools.len()], ..Totals::default() },
             clock: 0,
             layout,
@@ -107,11 +107,11 @@ impl Cluster {
 
     /// Why `tasks` tasks could never run at once, on all the machines that could exist.
     pub(crate) fn misfit(&self, need: &Need, tasks: u32) -> Option<Misfit> {
-        self.standing.misfit(&self.layout, need, tasks)
+        self.background_load.misfit(&self.layout, need, tasks)
     }
 
     pub(crate) fn up(&mut self, machine: MachineId, speed: f64) {
-        let (pool, background) = (self.layout.shape_of(machine), self.standing.on(machine));
+        let (pool, background) = (self.layout.shape_of(machine), self.background_load.on(machine));
         let unused = pool.capacity - background;
         self.clock += 1;
         self.machines[machine.index()] =
@@ -128,7 +128,7 @@ impl Cluster {
         self.free.put(&self.layout, machine, unused);
     }
 
-    /// Moves each pool's room for tasks of size `each` onto its first machine, so that a wide job is one share.
+    /// Moves each pool's room for tasks of size `each` onto its first machine, so that a wide job is one allocation.
     ///
     /// Only for a cluster that is idle and stays as it is, where no other size comes and nothing tells machines apart.
     pub(crate) fn merge_pools(&mut self, each: Resources) {
@@ -138,7 +138,7 @@ impl Cluster {
             let Ok(slots) = u32::try_from(slots) else { continue };
             for machine in machines() {
                 self.totals.unused_cpus -= std::mem::take(&mut self.machines[machine.index()].unused).cpus.0;
-                self.free.strike(&self.layout, machine);
+                self.free.remove(&self.layout, machine);
             }
             let (first, room) = (MachineId(pool.machines.start), pool.part(each * slots));
             self.machines[first.index()].unused = room;
@@ -152,17 +152,17 @@ impl Cluster {
         let state = &mut self.machines[machine.index()];
         if state.open_since.take().is_some() {
             self.totals.unused_cpus -= state.unused.cpus.0;
-            for shelf in self.locks.values_mut().flatten().chain([&mut self.free]) {
-                shelf.strike(&self.layout, machine);
+            for room in self.locks.values_mut().flatten().chain([&mut self.free]) {
+                room.remove(&self.layout, machine);
             }
         }
     }
 
-    /// Takes away a machine whose tasks have been released.
+    /// Takes away a machine whose tasks have left it.
     pub(crate) fn down(&mut self, machine: MachineId) {
         debug_assert_eq!(self.tasks_on(machine), 0, "a task runs on a machine that is gone");
         self.drain(machine);
-        let (pool, background) = (self.layout.shape_of(machine), self.standing.on(machine));
+        let (pool, background) = (self.layout.shape_of(machine), self.background_load.on(machine));
         self.totals.machines -= 1;
         self.totals.capacity -= pool.counted(pool.capacity);
         self.totals.used -= pool.counted(background);
@@ -196,7 +196,7 @@ impl Cluster {
 
     #[inline]
     pub(crate) fn free_on(&mut self, machine: MachineId) -> Resources {
-        self.free.settle(&self.layout).on(machine)
+        self.free.indexed(&self.layout).on(machine)
     }
 
     pub(crate) fn speeds_vary(&self) -> bool {
@@ -216,24 +216,24 @@ impl Cluster {
         }
     }
 
-    /// The shelf of a lock, or of what is free, with what is needed to search it.
+    /// The capacity of a lock, or what is free, with what is needed to search it.
     #[inline]
-    fn shelf(&mut self, lock: Option<LockId>) -> (&mut Shelf, &Layout, &mut Placer) {
-        let shelf = lock.and_then(|lock| self.locks[lock.0].as_mut()).unwrap_or(&mut self.free);
-        (shelf.settle(&self.layout), &self.layout, &mut self.placer)
+    fn room(&mut self, lock: Option<LockId>) -> (&mut FreeCapacity, &Layout, &mut Placer) {
+        let room = lock.and_then(|lock| self.locks[lock.0].as_mut()).unwrap_or(&mut self.free);
+        (room.indexed(&self.layout), &self.layout, &mut self.placer)
     }
 
     /// Whether one task fits within `lock`, or within what is free.
     #[inline]
     pub(crate) fn fits(&mut self, lock: Option<LockId>, need: &Need) -> bool {
-        let (shelf, layout, _) = self.shelf(lock);
-        shelf.cpus() >= need.each.cpus && shelf.walk(layout, need, |_, _| ControlFlow::Break(()))
+        let (room, layout, _) = self.room(lock);
+        room.cpus() >= need.each.cpus && room.walk(layout, need, |_, _| ControlFlow::Break(()))
     }
 
     /// Visits the machines on whose free capacity a task fits, with the room that placement may use there.
     pub(crate) fn each_fitting(&mut self, need: &Need, visit: impl FnMut(MachineId, &Resources) -> ControlFlow<()>) {
-        let (shelf, layout, _) = self.shelf(None);
-        shelf.walk(layout, need, visit);
+        let (room, layout, _) = self.room(None);
+        room.walk(layout, need, visit);
     }
 
     /// Like [`Self::each_fitting`], but counting locked capacity too. Only while some is locked does it scan.
@@ -268,31 +268,44 @@ impl Cluster {
     /// Finds places for up to `tasks` tasks within `lock`, or within what is free, and takes nothing yet.
     #[inline]
     pub(crate) fn plan(&mut self, lock: Option<LockId>, need: &Need, tasks: u32, plan: &mut Plan) {
-        let (shelf, layout, placer) = self.shelf(lock);
-        placer.plan(shelf, layout, need, tasks, plan);
+        let (room, layout, placer) = self.room(lock);
+        placer.plan(room, layout, need, tasks, plan);
     }
 
     /// Takes the room for tasks out of `lock`, or out of what is free. [`Self::occupy`] then starts them.
+    ///
+    /// If a machine has too little, nothing is taken and that machine is named.
     #[inline]
-    pub(crate) fn reserve(&mut self, lock: Option<LockId>, shares: &[Share], each: Resources) {
-        let (shelf, layout, _) = self.shelf(lock);
-        for share in shares {
-            shelf.take(layout, share.machine, each * share.tasks);
+    pub(crate) fn reserve(
+        &mut self,
+        lock: Option<LockId>,
+        allocations: &[Allocation],
+        each: Resources,
+    ) -> Result<(), MachineId> {
+        let (room, layout, _) = self.room(lock);
+        for (taken, allocation) in allocations.iter().enumerate() {
+            if !room.take(layout, allocation.machine, each * allocation.tasks) {
+                for earlier in &allocations[..taken] {
+                    room.put(layout, earlier.machine, each * earlier.tasks);
+                }
+                return Err(allocation.machine);
+            }
         }
+        Ok(())
     }
 
     /// Starts tasks on reserved room, and returns what they count for in the totals.
     #[inline]
-    pub(crate) fn occupy(&mut self, shares: &[Share], each: Resources) -> Resources {
+    pub(crate) fn occupy(&mut self, allocations: &[Allocation], each: Resources) -> Resources {
         self.clock += 1;
         let mut counted = Resources::NONE;
-        for share in shares {
-            let (state, amount) = (&mut self.machines[share.machine.index()], each * share.tasks);
+        for allocation in allocations {
+            let (state, amount) = (&mut self.machines[allocation.machine.index()], each * allocation.tasks);
             debug_assert!(state.open_since.is_some() && state.unused.covers(&amount), "capacity exceeded");
             state.unused -= amount;
-            state.tasks += share.tasks;
+            state.tasks += allocation.tasks;
             state.claimed = Stamp(self.clock);
-            let pool = usize::from(self.layout.pool_of(share.machine));
+            let pool = usize::from(self.layout.pool_of(allocation.machine));
             self.totals.used_cpus_by_pool[pool] += amount.cpus.0;
             counted += self.layout.pools[pool].counted(amount);
         }
@@ -303,18 +316,18 @@ impl Cluster {
 
     /// Frees what tasks held, and returns what they counted for in the totals.
     #[inline]
-    pub(crate) fn release(&mut self, shares: &[Share], each: Resources) -> Resources {
+    pub(crate) fn vacate(&mut self, allocations: &[Allocation], each: Resources) -> Resources {
         let mut counted = Resources::NONE;
-        for share in shares {
-            let (state, amount) = (&mut self.machines[share.machine.index()], each * share.tasks);
+        for allocation in allocations {
+            let (state, amount) = (&mut self.machines[allocation.machine.index()], each * allocation.tasks);
             state.unused += amount;
-            state.tasks -= share.tasks;
-            let pool = usize::from(self.layout.pool_of(share.machine));
+            state.tasks -= allocation.tasks;
+            let pool = usize::from(self.layout.pool_of(allocation.machine));
             self.totals.used_cpus_by_pool[pool] -= amount.cpus.0;
             counted += self.layout.pools[pool].counted(amount);
             if state.open_since.is_some() {
                 self.totals.unused_cpus += amount.cpus.0;
-                self.free.put(&self.layout, share.machine, amount);
+                self.free.put(&self.layout, allocation.machine, amount);
             }
         }
         self.totals.used -= counted;
@@ -322,27 +335,27 @@ impl Cluster {
     }
 
     /// Gives back room that was reserved for tasks that will not start after all.
-    pub(crate) fn unreserve(&mut self, shares: &[Share], each: Resources) {
-        for share in shares {
-            self.free.put(&self.layout, share.machine, each * share.tasks);
+    pub(crate) fn unreserve(&mut self, allocations: &[Allocation], each: Resources) {
+        for allocation in allocations {
+            self.free.put(&self.layout, allocation.machine, each * allocation.tasks);
         }
     }
 
     /// Locks everything that is free.
     pub(crate) fn lock(&mut self) -> LockId {
         let id = self.locks.recycle();
-        let shelf = self.locks[id].get_or_insert_with(|| Box::new(Shelf::small(self.placer.order())));
-        std::mem::swap(shelf, &mut self.free);
+        let room = self.locks[id].get_or_insert_with(|| Box::new(FreeCapacity::sparse(self.placer.order())));
+        std::mem::swap(room, &mut self.free);
         LockId(id)
     }
 
     /// Frees what is left of a lock.
     pub(crate) fn unlock(&mut self, lock: LockId) {
-        if let Some(shelf) = &mut self.locks[lock.0] {
-            if shelf.bulk() > self.free.bulk() {
-                std::mem::swap(shelf, &mut self.free);
+        if let Some(room) = &mut self.locks[lock.0] {
+            if room.size() > self.free.size() {
+                std::mem::swap(room, &mut self.free);
             }
-            shelf.pour_into(&self.layout, &mut self.free, self.placer.order());
+            room.merge_into(&self.layout, &mut self.free, self.placer.order());
         }
         self.locks.remove(lock.0);
     }

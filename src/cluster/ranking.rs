@@ -17,7 +17,7 @@ const RECENT_BITS: u32 = 8;
 const NO_SET: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Order {
+pub(super) enum MachineOrder {
     Machine,
     LeastFree,
     MostFree,
@@ -25,7 +25,7 @@ pub(super) enum Order {
     Fullest,
 }
 
-impl Order {
+impl MachineOrder {
     pub(super) fn rank(self, layout: &Layout, machine: MachineId, free: Resources) -> [u64; 2] {
         match self {
             Self::Machine => [u64::from(machine.0), 0],
@@ -77,7 +77,7 @@ struct Set {
 
 #[derive(Clone)]
 pub(super) struct Ranking {
-    order: Order,
+    order: MachineOrder,
     classes: Tree<ClassKey>,
     /// For each class: its blocks in order, each with its set.
     blocks: Vec<SmallVec<[(u32, u32); 2]>>,
@@ -88,12 +88,12 @@ pub(super) struct Ranking {
 }
 
 impl Ranking {
-    pub(super) fn new(order: Order) -> Self {
+    pub(super) fn new(order: MachineOrder) -> Self {
         let (classes, sets) = (Tree::default(), Slab::default());
         Self { order, classes, blocks: Vec::new(), sets, set_of_slot: Vec::new(), recent: Vec::new() }
     }
 
-    /// Files `machine`, which its shelf keeps at `slot`, under what it now has free.
+    /// Files `machine`, which its owner keeps at `slot`, under what it now has free.
     #[inline]
     pub(super) fn update(&mut self, layout: &Layout, slot: usize, machine: MachineId, free: Resources) {
         if slot >= self.set_of_slot.len() {
@@ -135,7 +135,7 @@ impl Ranking {
     #[inline]
     fn set_for(&mut self, layout: &Layout, machine: MachineId, free: Resources) -> u32 {
         let (block, pool) = (machine.0 / BLOCK, layout.pool_of(machine));
-        let place = if self.order == Order::Machine { machine.0 } else { block << 16 | u32::from(pool) };
+        let place = if self.order == MachineOrder::Machine { machine.0 } else { block << 16 | u32::from(pool) };
         let mixed = free.cpus.0 ^ free.memory.0.rotate_left(13) ^ free.gpus.0.rotate_left(27) ^ u64::from(place) << 24;
         let hash = (mixed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT_BITS)) as usize;
         let guess = self.recent[hash];
@@ -167,7 +167,9 @@ impl Ranking {
     #[inline]
     pub(super) fn classes<'a>(&'a self, layout: &'a Layout, need: &Need) -> Classes<'a> {
         let least_rank = match self.order {
-            Order::Fullest => layout.shapes(need.pools).map(|pool| pool.lesser_share_to_fit(need.each).to_bits()).min(),
+            MachineOrder::Fullest => {
+                layout.shapes(need.pools).map(|pool| pool.lesser_share_to_fit(need.each).to_bits()).min()
+            }
             _ => None,
         };
         let (pools, least_rank) = (layout.set(need.pools), least_rank.unwrap_or(0));

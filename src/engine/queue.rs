@@ -112,15 +112,14 @@ impl<E> Tiers<E> {
 
 #[derive(Clone)]
 pub(crate) struct EventQueue<E> {
-    /// The ends of tasks, and all else. The first are many and far off, and would slow the rest.
-    kinds: [Tiers<E>; 2],
+    pending: Tiers<E>,
     scheduled: u64,
     now: Time,
 }
 
 impl<E> EventQueue<E> {
     pub(crate) fn new() -> Self {
-        Self { kinds: [Tiers::new(), Tiers::new()], scheduled: u32::MAX.into(), now: Time::ZERO }
+        Self { pending: Tiers::new(), scheduled: u32::MAX.into(), now: Time::ZERO }
     }
 
     /// An event for this instant in an earlier phase than the running one comes next.
@@ -139,23 +138,27 @@ impl<E> EventQueue<E> {
     #[inline]
     fn push_as(&mut self, time: Time, phase: Phase, sequence: u64, event: E) {
         assert!(time >= self.now, "an event was scheduled in the past");
-        let pending = Pending { time, order: (phase as u64) << SEQUENCE_BITS | sequence, event };
-        self.kinds[usize::from(phase != Phase::Ends)].push(pending);
+        self.pending.push(Pending { time, order: (phase as u64) << SEQUENCE_BITS | sequence, event });
+    }
+
+    /// [`Time::NEVER`] if there is no event.
+    #[inline]
+    pub(crate) fn next_time(&self) -> Time {
+        Time::from_nanos((self.pending.first >> 64) as u64)
     }
 
     #[inline]
     pub(crate) fn peek(&self) -> Option<(Time, Phase)> {
-        let key = self.kinds[0].first.min(self.kinds[1].first);
-        PHASES.get((key as u64 >> SEQUENCE_BITS) as usize).map(|phase| (Time::from_nanos((key >> 64) as u64), *phase))
+        PHASES.get((self.pending.first as u64 >> SEQUENCE_BITS) as usize).map(|phase| (self.next_time(), *phase))
     }
 
-    pub(crate) fn holds_only_ends(&self) -> bool {
-        self.kinds[1].first == NONE
+    pub(crate) fn is_empty(&self) -> bool {
+        self.pending.first == NONE
     }
 
     #[inline]
     pub(crate) fn pop(&mut self) -> Option<E> {
-        let next = self.kinds[usize::from(self.kinds[1].first < self.kinds[0].first)].pop()?;
+        let next = self.pending.pop()?;
         self.now = next.time;
         Some(next.event)
     }

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use crate::cloud::Lease;
 use crate::error::{Error, Result};
+use crate::execution::JobRecord;
+use crate::pool::Lease;
 use crate::scenario::Log;
 use crate::sim::switching::OF_CELL;
 use crate::sim::{Setup, Sim};
 use crate::store::AtomicFile;
 use crate::table::{Cell, Column, CsvWriter, Kind};
 use crate::units::{PoolSetId, Quantity, Time};
-use crate::workload::JobRecord;
 
 /// The columns that follow the axes and `replication`.
 pub(super) fn columns(log: Log) -> Vec<Column> {
@@ -118,7 +118,7 @@ impl LogWriters {
         let after = Vec::from_iter(before.map(|key| setup.workloads[key.workload as usize].id(key.index))).join(";");
         let named = setup.layout.shapes(spec.need.pools).filter(|_| spec.need.pools != PoolSetId::ALL);
         let pools = Vec::from_iter(named.map(|pool| pool.name.as_str())).join(";");
-        let (state, reason) = job.fate.map_or(("", ""), |fate| fate.words());
+        let (state, reason) = job.outcome.map_or(("", ""), |outcome| outcome.words());
         let cells = [
             workload.name.as_str().into(),
             id.into(),
@@ -182,7 +182,7 @@ impl LogWriters {
         self.row(Log::Machines, &cells)
     }
 
-    pub(super) fn decision(&mut self, time: Time, choice: crate::manager::Kind, features: &[f64]) -> Result<()> {
+    pub(super) fn decision(&mut self, time: Time, choice: crate::manager::ManagerKind, features: &[f64]) -> Result<()> {
         if !self.writes(Log::Decisions) {
             return Ok(());
         }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use super::logs::LogWriters;
 use super::simulation::{Simulation, Sink};
 use super::sketch::Sketcher;
-use crate::cloud::Lease;
 use crate::error::{Error, Result};
-use crate::manager::Kind;
+use crate::execution::JobRecord;
+use crate::manager::ManagerKind;
 use crate::metrics::Breakdown;
+use crate::pool::Lease;
 use crate::results::{Metrics, RunKey, RunRecord};
 use crate::scenario::{Log, MAX_SAMPLES, Scenario};
-use crate::sim::Setup;
+use crate::sim::{Recording, Setup};
 use crate::units::Time;
-use crate::workload::JobRecord;
 
 /// Just the metrics of one run, and why it got stuck if it did.
 pub(crate) fn replicate(setup: &Arc<Setup>, replication: u64) -> Result<(Metrics, Option<String>)> {
@@ -40,14 +40,15 @@ impl Sink for Recorder {
         self.logs.lease(setup, lease)
     }
 
-    fn decision(&mut self, time: Time, choice: Kind, features: &[f64]) -> Result<()> {
+    fn decision(&mut self, time: Time, choice: ManagerKind, features: &[f64]) -> Result<()> {
         self.logs.decision(time, choice, features)
     }
 }
 
 pub(super) fn run(scenario: &Scenario, setup: &Arc<Setup>, key: RunKey, logs: LogWriters) -> Result<RunRecord> {
     let (by, every) = (scenario.output.by(), scenario.output.every());
-    let mut simulation = Simulation::of(setup, key.replication)?;
+    let recording = Recording { wait_causes: logs.writes(Log::Jobs), ..Recording::default() };
+    let mut simulation = Simulation::recording(setup, key.replication, recording)?;
     let mut samples = logs.writes(Log::Timeline).then_some(0);
     let mut recorder = Recorder {
         logs,

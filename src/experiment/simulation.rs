@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use super::selector::Switcher;
-use crate::cloud::Lease;
 use crate::engine::Seed;
 use crate::error::Result;
-use crate::manager::Kind;
+use crate::execution::JobRecord;
+use crate::manager::ManagerKind;
 use crate::metrics::{Closed, Tally};
+use crate::pool::Lease;
 use crate::results::Metrics;
 use crate::scenario::Scenario;
-use crate::sim::{Pause, Setup, Sim};
+use crate::sim::{Pause, Recording, Setup, Sim};
 use crate::units::Time;
-use crate::workload::{JobRecord, JobSpec};
+use crate::workload::JobSpec;
 
 /// Whoever wants a run's records as they come.
 pub(super) trait Sink {
@@ -26,7 +27,7 @@ pub(super) trait Sink {
 
     fn arrivals(&mut self, _jobs: &[JobSpec]) {}
 
-    fn decision(&mut self, _time: Time, _choice: Kind, _features: &[f64]) -> Result<()> {
+    fn decision(&mut self, _time: Time, _choice: ManagerKind, _features: &[f64]) -> Result<()> {
         Ok(())
     }
 }
@@ -58,6 +59,7 @@ impl Sink for () {}
 /// ```
 #[derive(Clone)]
 pub struct Simulation {
+    setup: Arc<Setup>,
     pub(super) sim: Sim,
     tally: Tally,
     switcher: Option<Switcher>,
@@ -70,9 +72,19 @@ impl Simulation {
     }
 
     pub(super) fn of(setup: &Arc<Setup>, replication: u64) -> Result<Self> {
+        Self::recording(setup, replication, Recording::default())
+    }
+
+    pub(super) fn recording(setup: &Arc<Setup>, replication: u64, mut recording: Recording) -> Result<Self> {
+        recording.arrivals |= setup.selection.is_some();
         let tally = Tally::new(setup.workloads.len(), setup.warmup, setup.duration);
         let seed = Seed { seed: setup.seed, replication };
-        Ok(Self { sim: Sim::new(setup.clone(), seed), tally, switcher: Switcher::new(setup, seed) })
+        Ok(Self {
+            setup: setup.clone(),
+            sim: Sim::new(&setup.world, seed, recording),
+            tally,
+            switcher: Switcher::new(setup, seed),
+        })
     }
 
     /// Runs until everything up to and including `time` has happened, or the run has ended.
@@ -126,12 +138,12 @@ impl Simulation {
     }
 
     pub(super) fn metrics_of(&self, tally: &Closed) -> Metrics {
-        let names = self.sim.setup().workloads.iter().map(|workload| workload.name.clone()).chain(["all".to_owned()]);
+        let names = self.sim.world().workloads.iter().map(|workload| workload.name.clone()).chain(["all".to_owned()]);
         Metrics { rows: names.zip(tally.values(&self.sim.totals())).collect() }
     }
 
     pub(super) fn step_into(&mut self, time: Time, sink: &mut impl Sink) -> Result<()> {
-        let setup = self.sim.setup().clone();
+        let setup = self.setup.clone();
         loop {
             let pause = self.sim.advance(time)?;
             let (now, records) = (self.sim.now(), self.sim.records());
@@ -141,7 +153,9 @@ impl Simulation {
             }
             records.leases.iter().try_for_each(|lease| sink.lease(&setup, lease))?;
             sink.arrivals(&records.arrivals);
-            self.switcher.iter_mut().for_each(|switcher| switcher.add_arrivals(&records.arrivals));
+            if let Some(switcher) = &mut self.switcher {
+                switcher.add_arrivals(&records.arrivals);
+            }
             records.clear();
             if let Some(switcher) = self.switcher.as_mut().filter(|_| pause == Pause::Choice) {
                 let choice = switcher.pick(&self.sim)?;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use crate::execution::JobRecord;
 use crate::metrics::Closed;
 use crate::results::{Bar, Period, RunKey, Sketch};
 use crate::scenario::Scenario;
-use crate::sim::{Running, Setup, Sim, Snapshot};
+use crate::sim::{Integrals, Setup, Sim, Snapshot};
 use crate::units::Time;
-use crate::workload::JobRecord;
 
 /// The first replication of so many points, spread evenly over the sweep, is sketched.
 const MOST_SKETCHED: usize = 24;
@@ -21,7 +21,7 @@ const MOST_MACHINES_COSTED: usize = 20_000;
 
 struct Look {
     state: Snapshot,
-    running: Running,
+    running: Integrals,
     cost: Option<f64>,
     in_force: InForce,
 }
@@ -72,8 +72,13 @@ impl Sketcher {
         if sim.now() < self.period_ends() && !sim.has_ended() {
             return;
         }
-        let cost = (sim.setup().layout.machine_count() <= MOST_MACHINES_COSTED).then(|| sim.cost_so_far()).flatten();
-        self.looks.push(Look { state: sim.snapshot(), running: sim.running(), cost, in_force: self.in_force.clone() });
+        let cost = (sim.world().layout.machine_count() <= MOST_MACHINES_COSTED).then(|| sim.cost_so_far()).flatten();
+        self.looks.push(Look {
+            state: sim.snapshot(),
+            running: sim.integrals(),
+            cost,
+            in_force: self.in_force.clone(),
+        });
         if self.looks.len() > MOST_PERIODS && !sim.has_ended() {
             self.looks = std::mem::take(&mut self.looks).into_iter().step_by(2).collect();
             self.period = self.period * 2;
@@ -91,7 +96,7 @@ impl Sketcher {
                 submit_s: job.spec.submit.as_secs_f64(),
                 start_s: job.started.map(Time::as_secs_f64),
                 end_s: job.ended.map(Time::as_secs_f64),
-                state: job.fate.map_or("", |fate| fate.words().0).to_owned(),
+                state: job.outcome.map_or("", |outcome| outcome.words().0).to_owned(),
             });
         }
     }

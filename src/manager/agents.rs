@@ -2,13 +2,22 @@
 
 use std::collections::VecDeque;
 
-use super::attempts::Attempt;
-use super::offers::Allocator;
+use super::allocator::{Allocator, Round};
+use super::context::{ManagerContext, Timer};
 use super::parked::Parked;
-use super::{Desk, Kind, Policy, Timer};
-use crate::cluster::Plan;
+use super::settings::{ManagerKind, Policy};
+use crate::cluster::{Plan, Stamp};
+use crate::execution::{Job, JobId, JobMap, JobState, Jobs, Outcome};
 use crate::units::{Integral, Resources, Time};
-use crate::workload::{Fate, Job, JobId, Jobs, Stage, Workload};
+use crate::workload::Workload;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Attempt {
+    pub(super) job: JobId,
+    /// When the plan was made, if that was before the thinking.
+    pub(super) looked: Option<Stamp>,
+    pub(super) ends: Time,
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Agent {
@@ -51,12 +60,22 @@ pub(crate) struct Pressure {
     pub(crate) longest_offer_left: Time,
 }
 
+/// Deals a workload's jobs to its agents in turn.
+#[derive(Clone)]
+struct Dealer {
+    first_agent: u32,
+    dealt: u64,
+}
+
 #[derive(Clone)]
 pub(crate) struct Agents {
-    pub(super) in_force: Kind,
+    pub(super) in_force: ManagerKind,
     pub(super) agents: Vec<Agent>,
-    /// For each workload: its first agent, and how many jobs it has dealt out.
-    dealing: Vec<(u32, u64)>,
+    /// By workload.
+    dealers: Vec<Dealer>,
+    agent_of: JobMap<u32>,
+    /// Of a parked job: how many offers its agent had seen when it was parked.
+    offers_seen_before: JobMap<u64>,
     pub(super) allocator: Allocator,
     pub(super) counters: Vec<Counters>,
     warmup: Time,
@@ -64,17 +83,18 @@ pub(crate) struct Agents {
 
 impl Agents {
     pub(super) fn new(policy: &Policy, workloads: &[Workload], warmup: Time) -> Self {
-        let mut count = 0;
-        let mut deal = |workload: &Workload| {
+        let (mut count, mut dealers) = (0, Vec::new());
+        for workload in workloads {
+            dealers.push(Dealer { first_agent: count, dealt: 0 });
             count += workload.agents;
-            (count - workload.agents, 0)
-        };
-        let dealing = workloads.iter().map(&mut deal).collect();
+        }
         let integral = Integral::starting(warmup);
         Self {
-            in_force: if policy.kind == Kind::Switching { policy.switching.between[0] } else { policy.kind },
-            agents: vec![Agent::default(); if policy.kind == Kind::Monolithic { 1 } else { count as usize }],
-            dealing,
+            in_force: if policy.kind == ManagerKind::Switching { policy.switching.between[0] } else { policy.kind },
+            agents: vec![Agent::default(); if policy.kind == ManagerKind::Monolithic { 1 } else { count as usize }],
+            dealers,
+            agent_of: JobMap::default(),
+            offers_seen_before: JobMap::default(),
             allocator: Allocator::default(),
             counters: vec![
                 Counters { thinking_agents: integral, locked_cpus: integral, ..Counters::default() };
@@ -84,7 +104,7 @@ impl Agents {
         }
     }
 
-    pub(crate) fn in_force(&self) -> Kind {
+    pub(crate) fn in_force(&self) -> ManagerKind {
         self.in_force
     }
 
@@ -105,91 +125,96 @@ impl Agents {
     }
 
     pub(super) fn workload_of(&self, agent: u32) -> usize {
-        self.dealing.partition_point(|(first, _)| *first <= agent) - 1
+        self.dealers.partition_point(|dealer| dealer.first_agent <= agent) - 1
     }
 
     #[inline]
-    pub(super) fn submit(&mut self, desk: &mut Desk<'_>, id: JobId) {
+    pub(super) fn submit(&mut self, context: &mut ManagerContext<'_>, id: JobId) {
+        let mut agent = 0;
         if self.agents.len() > 1 {
-            let workload = desk.jobs[id].spec().workload();
-            let (first, dealt) = &mut self.dealing[workload];
-            desk.jobs[id].agent = *first + (*dealt % u64::from(desk.workloads[workload].agents)) as u32;
-            *dealt += 1;
+            let workload = context.execution.jobs[id].spec().workload();
+            let dealer = &mut self.dealers[workload];
+            agent = dealer.first_agent + (dealer.dealt % u64::from(context.workloads[workload].agents)) as u32;
+            dealer.dealt += 1;
         }
-        self.enqueue(desk, id);
+        self.agent_of.set(id, agent);
+        self.enqueue(context, id);
     }
 
     #[inline]
-    pub(super) fn enqueue(&mut self, desk: &mut Desk<'_>, id: JobId) {
-        desk.jobs.move_to(desk.now, id, Stage::Queued);
-        self.agents[desk.jobs[id].agent as usize].queue.push_back(id);
-        self.ask_for_round(desk);
+    pub(super) fn enqueue(&mut self, context: &mut ManagerContext<'_>, id: JobId) {
+        context.execution.jobs.move_to(context.now, id, JobState::Queued);
+        self.agents[self.agent_of[id] as usize].queue.push_back(id);
+        self.ask_for_round(context);
+    }
+
+    /// Notes that tasks have started.
+    #[inline]
+    pub(super) fn started(&mut self, context: &ManagerContext<'_>, id: JobId, tasks: u32) {
+        self.agents[self.agent_of[id] as usize].holding += context.execution.jobs[id].spec().need.each * tasks;
     }
 
     #[inline]
-    pub(super) fn launch(&mut self, desk: &mut Desk<'_>, id: JobId, shares: &[crate::units::Share], tasks: u32) {
-        let job = &desk.jobs[id];
-        self.agents[job.agent as usize].holding += job.spec().need.each * tasks;
-        desk.launch(id, shares, tasks);
+    pub(super) fn stopped(&mut self, context: &mut ManagerContext<'_>, id: JobId, tasks: u32) {
+        let job = &context.execution.jobs[id];
+        self.agents[self.agent_of[id] as usize].holding -= job.spec().need.each * tasks;
+        self.capacity_freed(context);
     }
 
     #[inline]
-    pub(super) fn stopped(&mut self, desk: &mut Desk<'_>, id: JobId, tasks: u32) {
-        let job = &desk.jobs[id];
-        self.agents[job.agent as usize].holding -= job.spec().need.each * tasks;
-        self.capacity_freed(desk);
-    }
-
-    #[inline]
-    pub(super) fn capacity_freed(&mut self, desk: &mut Desk<'_>) {
+    pub(super) fn capacity_freed(&mut self, context: &mut ManagerContext<'_>) {
         self.agents.iter_mut().for_each(|agent| agent.parked_may_fit = true);
-        self.ask_for_round(desk);
+        self.ask_for_round(context);
     }
 
-    pub(super) fn take_back(&mut self, desk: &mut Desk<'_>, id: JobId) {
-        match (desk.jobs[id].stage, desk.jobs[id].unplaced) {
-            (Stage::Placed, 1..) => self.enqueue(desk, id),
-            (Stage::Parked, 0) => {
-                self.unpark(desk, id);
-                desk.jobs.move_to(desk.now, id, Stage::Placed);
+    pub(super) fn take_back(&mut self, context: &mut ManagerContext<'_>, id: JobId) {
+        match (context.execution.jobs[id].state, context.execution.jobs[id].unplaced) {
+            (JobState::Placed, 1..) => self.enqueue(context, id),
+            (JobState::Parked, 0) => {
+                self.unpark(context, id);
+                context.execution.jobs.move_to(context.now, id, JobState::Placed);
             }
             // Anywhere else it is met again soon, with its tasks as they then stand.
             _ => {}
         }
     }
 
-    pub(super) fn unpark(&mut self, desk: &mut Desk<'_>, id: JobId) {
-        let job = &mut desk.jobs[id];
-        job.record.attempts += self.unrecorded_attempts(job);
-        self.agents[job.agent as usize].parked.remove(job);
+    pub(super) fn unpark(&mut self, context: &mut ManagerContext<'_>, id: JobId) {
+        let job = &mut context.execution.jobs[id];
+        job.record.attempts += self.unrecorded_attempts(id, job);
+        self.agents[self.agent_of[id] as usize].parked.remove(job);
     }
 
-    pub(super) fn unrecorded_attempts(&self, job: &Job) -> u32 {
-        if job.stage == Stage::Parked { (self.agents[job.agent as usize].offers_seen - job.mark) as u32 } else { 0 }
+    pub(super) fn unrecorded_attempts(&self, id: JobId, job: &Job) -> u32 {
+        if job.state == JobState::Parked {
+            (self.agents[self.agent_of[id] as usize].offers_seen - self.offers_seen_before[id]) as u32
+        } else {
+            0
+        }
     }
 
     /// Sends a job on its way after an attempt.
     #[inline]
-    pub(super) fn dispose(&mut self, desk: &mut Desk<'_>, id: JobId, conflicted: bool) {
-        let (job, limits) = (&mut desk.jobs[id], desk.policy.abandon);
+    pub(super) fn dispose(&mut self, context: &mut ManagerContext<'_>, id: JobId, conflicted: bool) {
+        let (job, limits) = (&mut context.execution.jobs[id], context.policy.abandon);
         job.record.attempts += 1;
         let past = |most: Option<u32>| most.is_some_and(|most| job.record.attempts > most);
         let none_placed = job.unplaced == job.spec().tasks && job.record.started.is_none();
         if job.unplaced > 0 && (past(limits.attempts) || (none_placed && past(limits.unplaced))) {
-            desk.jobs.give_up(desk.now, id, Fate::Abandoned);
+            context.execution.jobs.give_up(context.now, id, Outcome::Abandoned);
         }
-        match (desk.jobs[id].unplaced, desk.policy.retry) {
-            (0, _) => desk.jobs.move_to(desk.now, id, Stage::Placed),
+        match (context.execution.jobs[id].unplaced, context.policy.retry) {
+            (0, _) => context.execution.jobs.move_to(context.now, id, JobState::Placed),
             (_, Some(delay)) => {
-                desk.jobs.move_to(desk.now, id, Stage::Delayed);
-                desk.set_timer(delay, Timer::Retry(id));
+                context.execution.jobs.move_to(context.now, id, JobState::Delayed);
+                context.set_timer(delay, Timer::Retry(id));
             }
-            _ if conflicted => self.enqueue(desk, id),
+            _ if conflicted => self.enqueue(context, id),
             _ => {
-                desk.jobs.move_to(desk.now, id, Stage::Parked);
-                let job = &mut desk.jobs[id];
-                let agent = &mut self.agents[job.agent as usize];
-                job.mark = agent.offers_seen;
+                context.execution.jobs.move_to(context.now, id, JobState::Parked);
+                let job = &context.execution.jobs[id];
+                let agent = &mut self.agents[self.agent_of[id] as usize];
+                self.offers_seen_before.set(id, agent.offers_seen);
                 agent.parked.insert(id, job);
                 agent.parked_may_fit = true;
             }
@@ -209,32 +234,20 @@ impl Agents {
     }
 
     #[inline]
-    pub(super) fn on_timer(&mut self, desk: &mut Desk<'_>, timer: Timer) {
-        match timer {
-            Timer::Thought(agent) => self.end_attempt(desk, agent),
-            Timer::Retry(id) if desk.jobs[id].unplaced == 0 => desk.jobs.move_to(desk.now, id, Stage::Placed),
-            Timer::Retry(id) => self.enqueue(desk, id),
-            Timer::Round => self.allocator.round_falls_due(),
-            Timer::OfferArrives(offer) => self.consider_offer(desk, offer),
-            Timer::OfferAnswered(offer) => self.end_offer_thought(desk, offer),
-            Timer::Promise => {}
+    pub(super) fn ask_for_round(&mut self, context: &mut ManagerContext<'_>) {
+        if self.in_force == ManagerKind::TwoLevel && self.allocator.round == Round::NotAsked {
+            let delay = context.policy.two_level.round_delay;
+            self.allocator.round = if delay.is_zero() { Round::Due } else { Round::Asked };
+            if !delay.is_zero() {
+                context.set_timer(delay, Timer::Round);
+            }
         }
     }
 
-    #[inline]
-    pub(super) fn decide(&mut self, desk: &mut Desk<'_>) {
-        if self.in_force == Kind::TwoLevel {
-            return self.run_rounds(desk);
-        }
-        for agent in 0..self.agents.len() as u32 {
-            self.work_through_jobs(desk, agent);
-        }
-    }
-
-    pub(super) fn switch_to(&mut self, desk: &mut Desk<'_>, kind: Kind) {
+    pub(super) fn switch_to(&mut self, context: &mut ManagerContext<'_>, kind: ManagerKind) {
         if std::mem::replace(&mut self.in_force, kind) != kind {
-            desk.jobs.set_starved(desk.now, false);
-            self.capacity_freed(desk);
+            context.execution.jobs.set_starved(context.now, false);
+            self.capacity_freed(context);
         }
     }
 

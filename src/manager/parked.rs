@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::cluster::{Cluster, LockId};
 use crate::engine::{Entry, NodeId, Tree};
+use crate::execution::{Job, JobId};
 use crate::units::{Need, PoolSetId, Resources};
-use crate::workload::{Job, JobId};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Oldest {
@@ -16,21 +16,24 @@ struct Oldest {
 
 /// No more than any of some jobs needs, and the age of the oldest.
 #[derive(Clone, Copy)]
-struct Least {
+struct OldestSummary {
     need: Need,
     serial: u64,
 }
 
 impl Entry for Oldest {
-    type Summary = Least;
+    type Summary = OldestSummary;
 
-    fn summary(&self) -> Least {
-        Least { need: self.need, serial: self.serial }
+    fn summary(&self) -> OldestSummary {
+        OldestSummary { need: self.need, serial: self.serial }
     }
 
-    fn merge(a: Least, b: &Least) -> Least {
+    fn merge(a: OldestSummary, b: &OldestSummary) -> OldestSummary {
         let pools = if a.need.pools == b.need.pools { a.need.pools } else { PoolSetId::ALL };
-        Least { need: Need { pools, each: Resources::least(a.need.each, b.need.each) }, serial: a.serial.min(b.serial) }
+        OldestSummary {
+            need: Need { pools, each: Resources::least(a.need.each, b.need.each) },
+            serial: a.serial.min(b.serial),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::workload::Think;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Kind {
+pub(crate) enum ManagerKind {
     /// One agent and one queue for all workloads.
     #[default]
     Monolithic,
@@ -29,13 +29,13 @@ pub(crate) enum Kind {
     Switching,
 }
 
-impl fmt::Display for Kind {
+impl fmt::Display for ManagerKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }
 }
 
-impl Kind {
+impl ManagerKind {
     pub(crate) fn name(self) -> &'static str {
         ["monolithic", "two-level", "shared-state", "batch", "switching"][self as usize]
     }
@@ -46,7 +46,7 @@ impl Kind {
 #[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
 #[schemars(!default)]
 pub(crate) struct ManagerSettings {
-    kind: Option<Kind>,
+    kind: Option<ManagerKind>,
     pub(crate) think: Option<Think>,
     placement: Option<PlacementSettings>,
     /// A job with tasks left goes back to its queue after this delay, instead of being parked.
@@ -115,7 +115,7 @@ pub(super) enum Commit {
 #[serde(deny_unknown_fields)]
 struct SwitchingSettings {
     /// The two kinds; the first is in force at the start.
-    between: Option<Vec<Kind>>,
+    between: Option<Vec<ManagerKind>>,
     /// The time between decisions, or "arrival"; default 5 minutes.
     every: Option<Name>,
     /// "coin", a name that was plugged in, or a table.
@@ -144,7 +144,7 @@ pub(crate) struct SelectorSettings {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Switching {
-    pub(crate) between: [Kind; 2],
+    pub(crate) between: [ManagerKind; 2],
     /// `None` decides at each arrival.
     pub(crate) every: Option<Time>,
     pub(crate) selector: Option<Either<String, SelectorSettings>>,
@@ -152,7 +152,7 @@ pub(crate) struct Switching {
 
 #[derive(Clone)]
 pub(crate) struct Policy {
-    pub(crate) kind: Kind,
+    pub(crate) kind: ManagerKind,
     pub(crate) placement: Placement,
     pub(crate) switching: Switching,
     pub(super) retry: Option<Time>,
@@ -187,8 +187,12 @@ impl ManagerSettings {
 impl SwitchingSettings {
     fn check(self) -> Result<Switching> {
         let between = match self.between.as_deref() {
-            None | Some([Kind::TwoLevel, Kind::SharedState]) => [Kind::TwoLevel, Kind::SharedState],
-            Some([Kind::SharedState, Kind::TwoLevel]) => [Kind::SharedState, Kind::TwoLevel],
+            None | Some([ManagerKind::TwoLevel, ManagerKind::SharedState]) => {
+                [ManagerKind::TwoLevel, ManagerKind::SharedState]
+            }
+            Some([ManagerKind::SharedState, ManagerKind::TwoLevel]) => {
+                [ManagerKind::SharedState, ManagerKind::TwoLevel]
+            }
             Some(_) => {
                 return Err(
                     Error::input("must be \"two-level\" and \"shared-state\", in either order").at_key("between")
@@ -210,10 +214,24 @@ impl SwitchingSettings {
 impl Policy {
     /// Whether capacity can be locked, which is what can stall a run.
     pub(crate) fn makes_offers(&self) -> bool {
-        matches!(self.kind, Kind::TwoLevel | Kind::Switching)
+        matches!(self.kind, ManagerKind::TwoLevel | ManagerKind::Switching)
+    }
+
+    pub(crate) fn switches(&self) -> bool {
+        self.kind == ManagerKind::Switching
+    }
+
+    /// Whether it starts every job as a gang.
+    pub(crate) fn starts_gangs(&self) -> bool {
+        self.kind == ManagerKind::Batch
+    }
+
+    /// Whether it can matter on which of several like machines a task runs.
+    pub(crate) fn needs_real_machines(&self) -> bool {
+        !(self.kind == ManagerKind::Batch && matches!(self.placement, Placement::FirstFit))
     }
 
     pub(crate) fn heeds_priorities(&self) -> bool {
-        self.kind == Kind::Batch && self.batch.heeds_priorities()
+        self.kind == ManagerKind::Batch && self.batch.heeds_priorities()
     }
 }

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::counts::{Mean, slowdown};
 use super::sample::Spans;
-use super::tally::{Mean, slowdown};
+use crate::execution::JobRecord;
 use crate::units::{Cpus, Time};
-use crate::workload::{JobRecord, Users};
+use crate::workload::Users;
 
 /// What to group jobs by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]

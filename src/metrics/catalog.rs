@@ -1,6 +1,6 @@
 //! Every metric, declared once. The CSV header, the report and the reference page all come from here.
 
-use super::tally::JobCounts;
+use super::counts::JobCounts;
 use super::totals::{RunTotals, WorkloadTotals};
 use crate::error::{Error, Result, suggestion};
 

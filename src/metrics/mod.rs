@@ -2,6 +2,7 @@
 
 mod breakdown;
 mod catalog;
+mod counts;
 mod sample;
 mod tally;
 mod totals;
@@ -9,4 +10,4 @@ mod totals;
 pub(crate) use breakdown::{Breakdown, By, GroupWaits};
 pub(crate) use catalog::{METRICS, MetricId, Values};
 pub(crate) use tally::{Closed, Tally};
-pub(crate) use totals::{Bill, Meter, RunTotals, WorkloadTotals};
+pub(crate) use totals::{Bill, RunTotals, WorkloadTotals};

@@ -1,82 +1,18 @@
-//! A scenario or plan file with all that it extends merged in, and the overrides that go on top.
+//! A scenario or plan file with all that it extends merged in.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::node::{Node, Origin, Source, Value};
-use super::{path, sweep};
+use super::node::{Node, Source, Value};
+use super::overrides::check_version;
+use super::sweep;
 use crate::error::{Error, Result};
 use crate::units::OneOrMore;
 
-/// The newest version of scenarios and plans that this program reads.
-pub(crate) const VERSION: u64 = 1;
 const MAX_BYTES: u64 = 16 << 20;
 /// The most files that one document may be made of.
 const MAX_FILES: usize = 100;
-
-/// The keys of a scenario whose text names a file or a folder, at any depth.
-pub(crate) const PATH_KEYS: [&str; 9] =
-    ["trace", "file", "catalog", "prices", "fit", "availability", "interruption", "model", "folder"];
-
-/// One `PATH=VALUE`.
-#[derive(Clone, Debug)]
-pub(crate) struct Override {
-    pub(super) path: Vec<String>,
-    pub(super) value: Node,
-}
-
-impl Override {
-    /// A value that is not TOML is text.
-    pub(crate) fn parse(assignment: &str) -> Result<Self> {
-        const FLAG: &str = "--set ";
-        let source = Arc::new(Source { file: None, text: format!("{FLAG}{assignment}") });
-        let at = |from: usize, length: usize| Origin {
-            source: source.clone(),
-            span: FLAG.len() + from..FLAG.len() + from + length,
-        };
-        let malformed = || {
-            at(0, assignment.len())
-                .blame(Error::input("expected PATH=VALUE").with_help("for example `--set pool.cell.machines=100`"))
-        };
-        let (key, text) = assignment.split_once('=').ok_or_else(malformed)?;
-        let path = path::split(key).ok_or_else(malformed)?;
-        let parsed = Node::parse(&Arc::new(Source { file: None, text: format!("value = {text}") }));
-        let parsed = parsed
-            .ok()
-            .filter(|table| table.table().is_some_and(|table| table.len() == 1))
-            .and_then(|mut table| table.take("value"));
-        let origin = at(key.len() + 1, text.len());
-        let mut value = parsed.unwrap_or_else(|| Node::new(Value::Text(text.to_owned()), &origin));
-        value.visit(&mut |_, node| (node.origin, node.key_origin) = (origin.clone(), origin.clone()));
-        value.key_origin = at(0, key.len());
-        if path == ["version"] {
-            check_version(&value)?;
-        }
-        Ok(Self { path, value })
-    }
-
-    pub(crate) fn first_name(&self) -> &str {
-        &self.path[0]
-    }
-
-    /// The value just as it was typed, which is how labels are named.
-    pub(super) fn label(&self) -> &str {
-        self.value.origin.source.text[self.value.origin.span.clone()].trim().trim_matches(['"', '\''])
-    }
-
-    pub(crate) fn apply(&self, to: &mut Node) -> Result<()> {
-        to.set(&self.path, self.value.clone())
-    }
-}
-
-fn check_version(given: &Node) -> Result<()> {
-    match given.read(&["version"])? {
-        0 => Err(given.origin.blame(Error::input("there is no version 0").with_help("write `version = 1`"))),
-        version if version > VERSION => Err(given.origin.blame(Error::newer(version, VERSION))),
-        _ => Ok(()),
-    }
-}
 
 impl Node {
     /// Reads a file and all that it extends.
@@ -87,47 +23,6 @@ impl Node {
     /// The same from text, as if it stood in `file`.
     pub(crate) fn from_text(text: &str, file: &Path) -> Result<Self> {
         Extender::default().extend(Source { file: Some(file.to_owned()), text: text.to_owned() })
-    }
-
-    /// Calls `change` on this node and all under it, with the nearest key above each.
-    fn visit(&mut self, change: &mut impl FnMut(&str, &mut Self)) {
-        self.visit_under("", change);
-    }
-
-    fn visit_under(&mut self, key: &str, change: &mut impl FnMut(&str, &mut Self)) {
-        change(key, self);
-        match &mut self.value {
-            Value::List(items) => items
-                .iter_mut()
-                .filter(|item| !matches!(item.value, Value::List(_)))
-                .for_each(|item| item.visit_under(key, change)),
-            Value::Table(table) => table.iter_mut().for_each(|(key, node)| node.visit_under(key, change)),
-            _ => {}
-        }
-    }
-
-    /// Makes the paths under `keys` relative to the current folder, or with `absolute` to nothing.
-    pub(crate) fn resolve_paths(&mut self, keys: &[&str], absolute: bool) {
-        self.visit(&mut |key, node| {
-            let beside_command = node
-                .get("command")
-                .filter(|_| key == "selector")
-                .map(|command| Self::new(Value::Text(".".to_owned()), &command.origin));
-            if let Some((folder, table)) = beside_command.zip(node.table_mut()) {
-                table.entry("folder".to_owned()).or_insert(folder);
-            }
-            if let Value::Text(text) = &mut node.value
-                && keys.contains(&key)
-            {
-                let joined = node.origin.folder().join(&*text);
-                let resolved = if absolute {
-                    joined.canonicalize().or_else(|_| std::path::absolute(&joined)).unwrap_or(joined)
-                } else {
-                    joined
-                };
-                *text = resolved.to_string_lossy().into_owned();
-            }
-        });
     }
 }
 

@@ -8,10 +8,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde::Deserialize;
 
 use super::node::{Node, Origin, Source, Value};
-use crate::cloud::{Files, History, Instance, Series};
 use crate::error::{AtKey, Result};
 use crate::forecast::PriceModel;
 use crate::formats::{Availability, Catalog, LogFormat, LogOptions, PriceHistory, SeriesChoice, SpotAdvisor, read_log};
+use crate::pool::{Files, History, Instance, Series};
 use crate::store::{hash_bytes, hash_file};
 use crate::table::read_numbers;
 use crate::units::{Resources, Time};

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::document::Override;
 use super::inputs::Inputs;
 use super::node::Node;
+use super::overrides::Override;
 use super::requirement::{Requirement, RequirementSettings};
 use super::settings::ScenarioSettings;
 use super::sweep::{self, MAX_POINTS, Steps};
@@ -158,6 +158,18 @@ impl Loader {
         };
         scenario.setup(0)?;
         Ok(scenario)
+    }
+}
+
+impl Scenario {
+    /// Reads a scenario and the files that it names, and checks every point of its sweep. See also [`Loader`].
+    pub fn load(file: impl AsRef<Path>) -> Result<Self> {
+        Loader::new().load(file)
+    }
+
+    /// The same from TOML text, whose paths are relative to the current folder.
+    pub fn parse(text: &str) -> Result<Self> {
+        Loader::new().parse(text)
     }
 }
 

@@ -3,10 +3,12 @@
 mod dataset;
 mod deserialize;
 mod document;
+mod file_paths;
 mod inputs;
 mod loader;
 mod node;
 mod output;
+mod overrides;
 mod path;
 mod plugins;
 #[cfg(test)]
@@ -16,21 +18,24 @@ mod resolved;
 mod sample;
 mod selector;
 mod settings;
+mod step;
 mod sweep;
 
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use document::{Override, PATH_KEYS, VERSION};
+pub(crate) use file_paths::PATH_KEYS;
 pub(crate) use inputs::Inputs;
 pub use loader::Loader;
 pub(crate) use node::{Node, Origin, Value};
 pub(crate) use output::{Log, MAX_SAMPLES, Output};
+pub(crate) use overrides::{Override, VERSION};
 pub use plugins::Plugins;
 pub(crate) use requirement::{Requirement, RequirementSettings};
 pub(crate) use settings::ScenarioSettings;
 
-use self::sweep::{Axis, Step};
+use self::step::Step;
+use self::sweep::Axis;
 use crate::error::{AtKey, Error, Result};
 use crate::sim::Setup;
 
@@ -72,16 +77,6 @@ fn overlaid(base: &Node, steps: impl Iterator<Item = Step>) -> Result<Node> {
 }
 
 impl Scenario {
-    /// Reads a scenario and the files that it names, and checks every point of its sweep. See also [`Loader`].
-    pub fn load(file: impl AsRef<Path>) -> Result<Self> {
-        Loader::new().load(file)
-    }
-
-    /// The same from TOML text, whose paths are relative to the current folder.
-    pub fn parse(text: &str) -> Result<Self> {
-        Loader::new().parse(text)
-    }
-
     /// The names of the axes, as they head the columns of the results.
     pub fn axes(&self) -> Vec<String> {
         self.axes.iter().flat_map(|axis| axis.columns.clone()).collect()

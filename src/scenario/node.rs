@@ -142,6 +142,23 @@ impl Node {
         self.table_mut()?.shift_remove(key)
     }
 
+    /// Calls `change` on this node and all under it, with the nearest key above each.
+    pub(super) fn visit(&mut self, change: &mut impl FnMut(&str, &mut Self)) {
+        self.visit_under("", change);
+    }
+
+    fn visit_under(&mut self, key: &str, change: &mut impl FnMut(&str, &mut Self)) {
+        change(key, self);
+        match &mut self.value {
+            Value::List(items) => items
+                .iter_mut()
+                .filter(|item| !matches!(item.value, Value::List(_)))
+                .for_each(|item| item.visit_under(key, change)),
+            Value::Table(table) => table.iter_mut().for_each(|(key, node)| node.visit_under(key, change)),
+            _ => {}
+        }
+    }
+
     /// Lays `top` over this. Tables merge, unless they are different kinds of thing; all else replaces.
     pub(crate) fn merge(&mut self, top: Self) {
         let differs = |key| self.get(key).zip(top.get(key)).is_some_and(|(own, other)| own.text() != other.text());

@@ -25,21 +25,21 @@ impl Plugins {
     /// Adds a value for `manager.placement`.
     #[must_use]
     pub fn placement(mut self, name: &str, rule: impl PlacementRule) -> Self {
-        self.placements.insert(name.to_owned(), RuleBox::new(rule));
+        self.placements.insert(name.to_owned(), Box::new(rule));
         self
     }
 
     /// Adds a value for `manager.batch.order`.
     #[must_use]
     pub fn queue_order(mut self, name: &str, order: impl QueueOrder) -> Self {
-        self.orders.insert(name.to_owned(), OrderBox::new(order));
+        self.orders.insert(name.to_owned(), Box::new(order));
         self
     }
 
     /// Adds a value for `manager.switching.selector`.
     #[must_use]
     pub fn selector(mut self, name: &str, selector: impl Selector) -> Self {
-        self.selectors.insert(name.to_owned(), SelectorBox::new(selector));
+        self.selectors.insert(name.to_owned(), Box::new(selector));
         self
     }
 }

@@ -1,15 +1,14 @@
 //! What must hold for any scenario, tried on random ones under every manager.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use super::Scenario;
-use crate::cloud::Lease;
 use crate::engine::{Seed, Stream};
-use crate::manager::Kind;
-use crate::sim::{Pause, Sim};
+use crate::execution::{JobRecord, Outcome};
+use crate::manager::ManagerKind;
+use crate::pool::Lease;
+use crate::sim::{Pause, Recording, Sim};
 use crate::units::Time;
-use crate::workload::{Fate, JobRecord};
 
 const MANAGERS: [&str; 7] = [
     "kind = 'monolithic'",
@@ -138,8 +137,15 @@ impl Run {
         let setup = Scenario::parse(text)
             .and_then(|scenario| scenario.setup(0))
             .unwrap_or_else(|error| panic!("{error}\n{text}"));
-        let setup = crate::sim::Setup { explain_waits: true, ..setup };
-        Self { sim: Sim::new(Arc::new(setup), Seed { seed: 1, replication: 1 }), jobs: Vec::new(), leases: Vec::new() }
+        Self {
+            sim: Sim::new(
+                &setup.world,
+                Seed { seed: 1, replication: 1 },
+                Recording { wait_causes: true, ..Recording::default() },
+            ),
+            jobs: Vec::new(),
+            leases: Vec::new(),
+        }
     }
 
     fn step_to(&mut self, time: Time) {
@@ -148,10 +154,10 @@ impl Run {
             self.jobs.append(&mut self.sim.records().jobs);
             self.leases.append(&mut self.sim.records().leases);
             match pause {
-                Pause::Choice => self.sim.choose(if self.sim.kind_in_force() == Kind::TwoLevel {
-                    Kind::SharedState
+                Pause::Choice => self.sim.choose(if self.sim.kind_in_force() == ManagerKind::TwoLevel {
+                    ManagerKind::SharedState
                 } else {
-                    Kind::TwoLevel
+                    ManagerKind::TwoLevel
                 }),
                 Pause::Records => {}
                 Pause::Reached | Pause::Ended => return,
@@ -211,9 +217,9 @@ fn every_job_ends_in_exactly_one_state_and_the_bill_adds_up() {
         assert_eq!([keys.len(), run.jobs.len()], [run.sim.snapshot().jobs_submitted as usize; 2]);
         for job in &run.jobs {
             let times = [Some(job.spec.submit), job.eligible, job.started, job.all_started, job.ended];
-            match job.fate.unwrap() {
-                Fate::Finished | Fate::Killed => assert!(times.is_sorted(), "{job:?}"),
-                Fate::StillHeld | Fate::StillWaiting | Fate::StillRunning => {
+            match job.outcome.unwrap() {
+                Outcome::Finished | Outcome::Killed => assert!(times.is_sorted(), "{job:?}"),
+                Outcome::StillHeld | Outcome::StillWaiting | Outcome::StillRunning => {
                     assert!(text.contains("duration"), "{job:?} {:?}", run.sim.stuck())
                 }
                 _ => {}
@@ -233,7 +239,7 @@ fn the_cpu_time_used_is_the_work_done_and_the_work_lost() {
     let lost = std::sync::atomic::AtomicU32::new(0);
     for_all(100, scenario, |text| {
         let run = Run::new(text).finished();
-        let finished = run.jobs.iter().filter(|job| job.fate == Some(Fate::Finished)).map(|job| job.spec);
+        let finished = run.jobs.iter().filter(|job| job.outcome == Some(Outcome::Finished)).map(|job| job.spec);
         let done: u128 =
             finished.map(|job| u128::from((job.need.each * job.tasks).cpus.0) * u128::from(job.runtime.nanos())).sum();
         assert_eq!(run.sim.stuck(), None);
@@ -351,7 +357,11 @@ fn a_mangled_scenario_is_run_or_refused_but_never_panics() {
         let until = text[from..].find([',', '\n', '}']).map_or(text.len(), |length| from + length);
         let mangled = format!("{}{}{}", &text[..from], dice.pick(&JUNK), &text[until..]);
         let tried = std::panic::catch_unwind(|| {
-            let mut sim = Sim::new(Arc::new(Scenario::parse(&mangled)?.setup(0)?), Seed { seed: 1, replication: 1 });
+            let mut sim = Sim::new(
+                &Scenario::parse(&mangled)?.setup(0)?.world,
+                Seed { seed: 1, replication: 1 },
+                Recording::default(),
+            );
             (0..20).try_for_each(|_| sim.advance(Time::from_secs(50)).map(|_| sim.records().clear()))
         });
         refused += u32::from(tried.unwrap_or_else(|_| panic!("case {case}:\n{mangled}")).is_err());

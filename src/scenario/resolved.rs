@@ -1,7 +1,7 @@
 //! Keeps a scenario as written true to its overrides, so that the copy in the results runs the same experiment.
 
-use super::document::Override;
 use super::node::{Node, Value};
+use super::overrides::Override;
 use super::path;
 use super::settings::is_top_level_key;
 

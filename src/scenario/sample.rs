@@ -2,41 +2,17 @@
 
 use std::sync::Arc;
 
-use super::document::{Override, PATH_KEYS};
+use super::file_paths::PATH_KEYS;
 use super::inputs::Inputs;
-use super::node::{Node, Origin, Value};
-use super::sweep::{self, Axis, MAX_POINTS, Step, Steps, Unit};
-use crate::cloud::Files;
+use super::node::{Node, Value};
+use super::overrides::Override;
+use super::step::{Sample, SampledPath, Unit};
+use super::sweep::{self, Axis, MAX_POINTS, Steps};
 use crate::engine::Seed;
 use crate::error::{Error, Result};
+use crate::pool::Files;
 use crate::stats::distribution::{Distribution, Drawn};
 use crate::units::{Bytes, Quantity, Time};
-
-pub(super) struct Sample {
-    pub(super) count: usize,
-    paths: Vec<SampledPath>,
-}
-
-struct SampledPath {
-    path: Vec<String>,
-    origin: Origin,
-    unit: Unit,
-    distribution: Distribution,
-    /// For each point: the share of the distribution that lies below its value.
-    shares: Vec<f64>,
-}
-
-impl Sample {
-    pub(super) fn step(&self, index: usize) -> Step {
-        let set = |drawn: &SampledPath| {
-            let value = drawn.unit.value(drawn.distribution.quantile(drawn.shares[index]), 6);
-            Override { path: drawn.path.clone(), value: Node::new(value, &drawn.origin) }
-        };
-        let sets = Vec::from_iter(self.paths.iter().map(set));
-        let values = sets.iter().map(|set| sweep::label(&set.value));
-        Step { labels: std::iter::once((index + 1).to_string()).chain(values).collect(), sets }
-    }
-}
 
 /// `takes_fractions` says whether the scenario accepts a number that is not whole at a path.
 pub(super) fn axis(

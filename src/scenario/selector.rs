@@ -6,14 +6,29 @@ use std::sync::Arc;
 use super::{Inputs, Plugins};
 use crate::error::{AtKey, Error, Result, require, suggestion};
 use crate::learn::Model;
-use crate::manager::{Kind, SelectorSettings};
+use crate::manager::{ManagerKind, SelectorSettings};
 use crate::sim::Setup;
-use crate::sim::switching::{Choice, ModelSelector, Objective, Program, Selection, SelectorBox, features};
+use crate::sim::switching::{Choice, Decision, Objective, Program, Selection, Selector, features};
 use crate::units::{Either, OneOrMore, Time};
 
 const COIN: &str = "coin";
 /// In the order of their names, which is how scikit-learn's `LabelEncoder` numbers them.
 const CHOICES: [Choice; 2] = [Choice::SharedState, Choice::TwoLevel];
+
+struct ModelSelector {
+    model: Arc<Model>,
+    /// Where each of the model's features is among the scenario's.
+    positions: Vec<usize>,
+    /// What each of its classes stands for.
+    choices: Vec<Choice>,
+}
+
+impl Selector for Arc<ModelSelector> {
+    fn choose(&mut self, decision: &Decision<'_>) -> Result<Choice> {
+        let class = self.model.predict(decision.values, &self.positions);
+        Ok(if class.is_nan() { decision.in_force() } else { self.choices[class as usize] })
+    }
+}
 
 /// Errors are keyed from the selector.
 pub(super) fn check(setup: &Setup, inputs: &Inputs, plugins: &Plugins) -> Result<Selection> {
@@ -75,7 +90,7 @@ fn of_model(file: &Path, setup: &Setup, inputs: &Inputs) -> Result<Selection> {
         return Err(refuse(format!("the model takes `{}` for a category, but it is a number", feature.name)));
     }
     let choice = |class: &String| {
-        let found = CHOICES.into_iter().find(|choice| Kind::from(*choice).name() == class);
+        let found = CHOICES.into_iter().find(|choice| ManagerKind::from(*choice).name() == class);
         found.ok_or_else(|| refuse(format!("the model's class `{class}` is neither `two-level` nor `shared-state`")))
     };
     let choices = match model.classes() {
@@ -87,7 +102,7 @@ fn of_model(file: &Path, setup: &Setup, inputs: &Inputs) -> Result<Selection> {
         }
         classes => classes.iter().map(choice).collect::<Result<_>>()?,
     };
-    Ok(Selection::Rule(SelectorBox::new(Arc::new(ModelSelector { model, positions, choices }))))
+    Ok(Selection::Rule(Box::new(Arc::new(ModelSelector { model, positions, choices }))))
 }
 
 /// Finds it as a shell in `folder` would. The files that the command names count as inputs, so that a folder is not

@@ -11,14 +11,14 @@ use serde::de::IgnoredAny;
 
 use super::dataset::DatasetSettings;
 use super::inputs::Inputs;
-use super::output::{Log, Output};
+use super::output::Output;
 use super::plugins::Plugins;
 use super::requirement::RequirementSettings;
-use crate::cloud::{Files, Pool, PoolSettings, RandomStart, check_pools, layout_of};
 use crate::cluster::BackgroundSettings;
 use crate::error::{AtKey, Error, Result, require, suggestion};
-use crate::manager::{Kind, ManagerSettings};
-use crate::sim::Setup;
+use crate::manager::{ManagerKind, ManagerSettings};
+use crate::pool::{Files, Pool, PoolSettings, RandomStart, check_pools, layout_of};
+use crate::sim::{Setup, World};
 use crate::table::parse_timestamp;
 use crate::units::{OneOrMore, Time};
 use crate::workload::{Context, Links, Users, Workload, WorkloadSettings};
@@ -110,14 +110,13 @@ impl ScenarioSettings {
             duration,
             start: start.as_ref(),
             think: manager.think.unwrap_or_default(),
+            gangs: policy.starts_gangs(),
             users: &mut users,
             pool_set: &mut |names| Ok(layout.set_of(self.find_pools(names)?)),
             read_column: &|file, column| inputs.column(file, column),
             read_trace: &|request| inputs.trace(request),
         })?;
-        if let Some(staged) =
-            workloads.iter().find(|workload| !workload.stages().is_empty() && policy.kind == Kind::Batch)
-        {
+        if let Some(staged) = workloads.iter().find(|workload| !workload.stages().is_empty() && workload.gang) {
             let error = Error::input("run in waves, which the batch manager does not allow")
                 .with_help("choose another `manager.kind`");
             return Err(error.at_key("stages").at_key(&staged.name).at_key("workload"));
@@ -132,30 +131,25 @@ impl ScenarioSettings {
                 .at_key("pool")?;
         }
         let last_deadline = workloads.iter().filter_map(Workload::last_deadline).max();
-        let mut setup = Setup {
-            seed: self.seed.unwrap_or(1),
-            random_start: RandomStart::check(&mut pools, first_moment, duration, last_deadline).at_key("pool")?,
+        let markets = pools.iter_mut().filter_map(|pool| Some((pool.name.as_str(), pool.market.as_mut()?))).collect();
+        let world = World {
+            random_start: RandomStart::check(markets, first_moment, duration, last_deadline).at_key("pool")?,
             start,
             duration,
             warmup,
             layout: Arc::new(layout),
             background: background.transpose().at_key("background")?,
-            explain_waits: self.output.as_ref().is_some_and(|output| output.logs(Log::Jobs)),
-            tell_arrivals: policy.kind == Kind::Switching,
             fixed: pools.iter().all(Pool::is_fixed),
-            volatile: pools.iter().any(Pool::is_volatile),
-            scales: pools.iter().any(Pool::scales),
             follows_jobs: pools.iter().any(|pool| pool.scales() || pool.watches_deadlines()),
-            draws_power: pools.iter().any(Pool::draws_power),
-            pools,
-            workloads,
+            pools: pools.into(),
+            workloads: workloads.into(),
             users,
             links,
             policy,
-            selection: None,
-            labelling: None,
         };
-        if setup.policy.kind == Kind::Switching {
+        let mut setup =
+            Setup { seed: self.seed.unwrap_or(1), world: Arc::new(world), selection: None, labelling: None };
+        if setup.policy.switches() {
             let selection = super::selector::check(&setup, inputs, plugins);
             setup.selection = Some(selection.at_key("selector").at_key("switching").at_key("manager")?);
         }
@@ -209,7 +203,7 @@ fn warn_of_what_is_ignored(setup: &Setup, inputs: &Inputs) {
         let fix = "they count under `kind = \"batch\"` with `order = \"priority\"`";
         inputs.warn(format!("the jobs have priorities, which the {kind} manager ignores as it is set up: {fix}"));
     }
-    if kind == Kind::Batch && setup.workloads.iter().any(|workload| !workload.think.time(1).is_zero()) {
+    if kind == ManagerKind::Batch && setup.workloads.iter().any(|workload| !workload.think.time(1).is_zero()) {
         inputs.warn("the batch manager has no agents, so it ignores `think`".to_owned());
     }
 }

@@ -5,24 +5,16 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::document::Override;
 use super::node::{Node, Origin, Value};
+use super::overrides::Override;
 use super::path;
-use super::sample::Sample;
 use super::settings::{FIXED_KEYS, is_top_level_key};
+use super::step::{Sample, Step, Unit, label};
 use crate::error::{Error, Result, suggestion};
 use crate::units::{Bytes, Quantity, Time};
 
 /// The most points in one experiment, and so the most values on one axis.
 pub(crate) const MAX_POINTS: usize = 1_000_000;
-
-/// One value of an axis.
-#[derive(Clone)]
-pub(super) struct Step {
-    /// One for each of the axis's columns.
-    pub(super) labels: Vec<String>,
-    pub(super) sets: Vec<Override>,
-}
 
 #[derive(Clone)]
 pub(super) struct Axis {
@@ -61,19 +53,6 @@ impl Axis {
 fn setting(path: &[String], mut value: Node, key_origin: &Origin) -> Step {
     value.key_origin = key_origin.clone();
     Step { labels: vec![label(&value)], sets: vec![Override { path: path.to_vec(), value }] }
-}
-
-/// A value as it stands in the results: as written, but times in seconds and sizes in bytes.
-pub(super) fn label(value: &Node) -> String {
-    match &value.value {
-        Value::Text(text) if text.parse::<f64>().is_ok() => text.clone(),
-        Value::Text(text) => {
-            let size = || text.parse::<Bytes>().map(|size| size.0.to_string());
-            text.parse::<Time>().map(|time| time.to_string()).or_else(|_| size()).unwrap_or_else(|_| text.clone())
-        }
-        Value::Float(number) if number.fract() != 0.0 => number.to_string(),
-        _ => value.to_toml().to_string(),
-    }
 }
 
 /// Gives each path of `[sweep]` and `[sample]` one key, whether it was quoted or nested, so that files merge.
@@ -200,29 +179,6 @@ pub(super) fn pin(axes: &mut [Axis], given: &Override) -> Result<bool> {
     };
     axis.steps = Steps::Listed(vec![step]);
     Ok(true)
-}
-
-/// What the numbers of a range or a sample stand for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Unit {
-    Whole,
-    Number,
-    Seconds,
-    Bytes,
-}
-
-impl Unit {
-    /// The value, to `figures` significant figures, so that steps of 0.1 give 0.3 and not 0.30000000000000004.
-    pub(super) fn value(self, number: f64, figures: usize) -> Value {
-        let tidy = format!("{number:.*e}", figures - 1).parse().unwrap_or(number);
-        match self {
-            Self::Whole => Value::Integer(number.round() as i64),
-            Self::Number if tidy == f64::round(tidy) && tidy.abs() < 9e15 => Value::Integer(tidy as i64),
-            Self::Number => Value::Float(tidy),
-            Self::Seconds => Value::Text(format!("{}s", Time::from_f64(tidy))),
-            Self::Bytes => Value::Text(Bytes::from_f64(number).to_string()),
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug)]

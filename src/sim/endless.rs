@@ -1,8 +1,10 @@
 //! A run with no `duration` ends when its work is done. Where that can never be, it ends and says why.
 
-use super::{Setup, State};
+use super::state::State;
+use super::watches::Watchdog;
+use super::world::World;
+use crate::execution::JobId;
 use crate::units::Time;
-use crate::workload::JobId;
 
 /// A run is given up if nothing has run through so many instants, or through a year of a thousand or more.
 const MOST_IDLE_INSTANTS: u64 = 10_000_000;
@@ -11,23 +13,10 @@ const MOST_INSTANTS_UNAIDED: u64 = 100_000;
 const IDLE_YEAR: (u64, Time) = (1000, Time::from_secs(365 * 86_400));
 const MOST_FRUITLESS_RESTARTS: u32 = 10_000;
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Watchdog {
-    last_progress: Time,
-    idle_instants: u64,
-}
-
-impl Watchdog {
-    #[inline]
-    pub(super) fn progress(&mut self, now: Time) {
-        *self = Self { last_progress: now, idle_instants: 0 };
-    }
-}
-
 impl State {
     #[inline]
-    pub(super) fn watch_for_endless_work(&mut self, setup: &Setup) {
-        if self.jobs.counts().running_tasks > 0 || self.arrivals_pending > 0 {
+    pub(super) fn watch_for_endless_work(&mut self, world: &World) {
+        if self.execution.jobs.counts().running_tasks > 0 || self.arrivals_pending > 0 {
             return;
         }
         self.watchdog.idle_instants += 1;
@@ -35,9 +24,9 @@ impl State {
         let idle_year = idle_instants > IDLE_YEAR.0 && self.now - last_progress > IDLE_YEAR.1;
         let patience = if self.fleet_events_pending == 0 { MOST_INSTANTS_UNAIDED } else { MOST_IDLE_INSTANTS };
         // Nothing runs, so any ends that are pending are those of tasks that were lost.
-        if self.queue.holds_only_ends() || idle_year || idle_instants > patience {
+        if self.queue.is_empty() || idle_year || idle_instants > patience {
             self.stall.wait_for_ever();
-            let why = self.fleet.why_no_machines(&setup.pools).unwrap_or_else(|| {
+            let why = self.fleet.why_no_machines(&world.pools).unwrap_or_else(|| {
                 let stalled =
                     "the manager makes no offer that a waiting job can use; check `min_offer` and `think_on_no_fit`";
                 if self.stall.has_stalled(self.now) { stalled } else { "the machines that are left cannot hold them" }
@@ -47,10 +36,10 @@ impl State {
         }
     }
 
-    pub(super) fn watch_restarts(&mut self, setup: &Setup, job: JobId) {
-        if setup.duration.is_none() && self.jobs[job].detail_mut().fruitless_restarts > MOST_FRUITLESS_RESTARTS {
-            let key = self.jobs[job].spec().key;
-            let id = setup.workloads[key.workload as usize].id(key.index);
+    pub(super) fn watch_restarts(&mut self, world: &World, job: JobId) {
+        if world.duration.is_none() && self.execution.jobs[job].fruitless_restarts() > MOST_FRUITLESS_RESTARTS {
+            let key = self.execution.jobs[job].spec().key;
+            let id = world.workloads[key.workload as usize].id(key.index);
             self.give_up(format!(
                 "job `{id}` lost its machine 10,000 times with nothing saved: give it a `checkpoint`"
             ));

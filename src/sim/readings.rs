@@ -1,12 +1,11 @@
 //! What a caller can read from a simulation between steps.
 
-use super::Sim;
-use super::losses::charge;
-use crate::cloud::Lease;
-use crate::manager::{Agents, Counters, Kind};
+use super::state::Sim;
+use crate::execution::JobRecord;
+use crate::manager::{Agents, Counters, ManagerKind};
 use crate::metrics::{Bill, RunTotals, WorkloadTotals};
+use crate::pool::Lease;
 use crate::units::Time;
-use crate::workload::JobRecord;
 
 /// The state of a run at one instant: a row of the timeline.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,14 +21,14 @@ pub(crate) struct Snapshot {
     pub(crate) memory_utilization: Option<f64>,
     pub(crate) gpu_utilization: Option<f64>,
     pub(crate) cpu_locked: Option<f64>,
-    pub(crate) manager: Kind,
+    pub(crate) manager: ManagerKind,
     /// For each pool: the machines that are booting or up, and its market's price.
     pub(crate) pools: Vec<(u64, Option<f64>)>,
 }
 
 /// Integrals up to now, in millionths of a CPU or in jobs, by nanoseconds. Those of CPUs begin after the warm-up.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Running {
+pub(crate) struct Integrals {
     pub(crate) capacity_cpus: u128,
     pub(crate) used_cpus: u128,
     pub(crate) locked_cpus: u128,
@@ -37,13 +36,14 @@ pub(crate) struct Running {
 }
 
 impl Sim {
-    pub(crate) fn running(&self) -> Running {
+    pub(crate) fn integrals(&self) -> Integrals {
         let (state, now) = (&self.state, self.state.now);
-        Running {
-            capacity_cpus: state.capacity.areas(now).cpus,
-            used_cpus: state.used.iter().chain([&state.background]).map(|meter| meter.areas(now).cpus).sum(),
+        let of_jobs = (0..self.world.workloads.len()).map(|workload| state.execution.used_by(workload, now).cpus);
+        Integrals {
+            capacity_cpus: state.execution.capacity(now).cpus,
+            used_cpus: state.execution.used_by_background(now).cpus + of_jobs.sum::<u128>(),
             locked_cpus: state.locked.area(now),
-            waiting_jobs: state.jobs.waiting().iter().map(|waiting| waiting.for_all_tasks.area(now)).sum(),
+            waiting_jobs: state.execution.jobs.waiting().iter().map(|waiting| waiting.for_all_tasks.area(now)).sum(),
         }
     }
 
@@ -52,13 +52,13 @@ impl Sim {
         self.state.bill.cost.and_then(|_| self.bill().cost)
     }
 
-    pub(crate) fn kind_in_force(&self) -> Kind {
-        self.state.manager.agents().map_or(Kind::Batch, Agents::in_force)
+    pub(crate) fn kind_in_force(&self) -> ManagerKind {
+        self.state.manager.agents().map_or(ManagerKind::Batch, Agents::in_force)
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {
         let state = &self.state;
-        let (counts, totals) = (state.jobs.counts(), state.cluster.totals());
+        let (counts, totals) = (state.execution.jobs.counts(), state.execution.cluster.totals());
         let share = |part: u64, whole: u64| (whole > 0).then(|| part as f64 / whole as f64);
         Snapshot {
             time: state.now,
@@ -71,31 +71,31 @@ impl Sim {
             cpu_utilization: share(totals.used.cpus.0, totals.capacity.cpus.0),
             memory_utilization: share(totals.used.memory.0, totals.capacity.memory.0),
             gpu_utilization: share(totals.used.gpus.0, totals.capacity.gpus.0),
-            cpu_locked: share(state.cluster.locked_cpus().0, totals.capacity.cpus.0),
+            cpu_locked: share(state.execution.cluster.locked_cpus().0, totals.capacity.cpus.0),
             manager: self.kind_in_force(),
-            pools: (0..self.setup.pools.len()).map(|pool| state.fleet.status(pool)).collect(),
+            pools: (0..self.world.pools.len()).map(|pool| state.fleet.status(pool)).collect(),
         }
     }
 
     /// The records of the jobs that are not over, in order of submission.
     pub(crate) fn open_jobs(&self) -> impl Iterator<Item = JobRecord> {
         let state = &self.state;
-        let mut jobs: Vec<_> = state.jobs.iter().map(|(_, job)| job).collect();
-        jobs.sort_unstable_by_key(|job| (job.spec().submit, job.spec().key));
-        jobs.into_iter().map(|job| {
-            let mut record = state.jobs.record_so_far(state.now, job);
-            state.manager.complete_record(state.now, job, &mut record);
+        let mut jobs: Vec<_> = state.execution.jobs.iter().collect();
+        jobs.sort_unstable_by_key(|(_, job)| (job.spec().submit, job.spec().key));
+        jobs.into_iter().map(|(id, job)| {
+            let mut record = state.execution.jobs.record_so_far(state.now, job);
+            state.manager.complete_record(state.now, id, job, &mut record);
             record
         })
     }
 
     pub(crate) fn open_leases(&self) -> impl Iterator<Item = Lease> {
-        self.state.fleet.open_leases(self.state.now, &self.setup.pools)
+        self.state.fleet.open_leases(self.state.now, &self.world.pools)
     }
 
     fn bill(&self) -> Bill {
         let mut bill = self.state.bill;
-        self.open_leases().for_each(|lease| charge(&mut bill, &lease));
+        self.open_leases().for_each(|lease| bill.add(&lease));
         bill
     }
 
@@ -106,24 +106,27 @@ impl Sim {
 
     /// What the run adds up to if it ends now.
     pub(crate) fn totals(&self) -> RunTotals {
-        let (state, setup, now) = (&self.state, &self.setup, self.state.now);
+        let (state, world, now) = (&self.state, &self.world, self.state.now);
         let agents = state.manager.agents();
         let agent_count = agents.map_or(0, Agents::count) as u64;
-        let mut all =
-            WorkloadTotals { used: state.background.areas(now), agents: agent_count, ..WorkloadTotals::default() };
+        let mut all = WorkloadTotals {
+            used: state.execution.used_by_background(now),
+            agents: agent_count,
+            ..WorkloadTotals::default()
+        };
         all.locked_cpus = state.locked.area(now);
         let mut workloads = Vec::new();
-        for (index, workload) in setup.workloads.iter().enumerate() {
+        for (index, workload) in world.workloads.iter().enumerate() {
             let counters = agents.map_or_else(Counters::default, |agents| agents.counters()[index]);
             let own = WorkloadTotals {
-                used: state.used[index].areas(now),
+                used: state.execution.used_by(index, now),
                 locked_cpus: counters.locked_cpus.area(now),
                 thinking: counters.thinking_agents.area(now),
                 agents: agent_count.min(workload.agents.into()),
                 job_conflicts: counters.job_conflicts,
                 task_conflicts: counters.task_conflicts,
                 no_fit_attempts: counters.no_fit_attempts,
-                lost_work: state.lost_work[index],
+                lost_work: state.execution.lost_work(index),
             };
             all.used = all.used + own.used;
             all.thinking += own.thinking;
@@ -135,13 +138,13 @@ impl Sim {
         }
         RunTotals {
             end: now,
-            counted_for: now - setup.warmup,
+            counted_for: now.saturating_sub(world.warmup),
             stalled: state.stall.has_stalled(now),
-            capacity: state.capacity.areas(now),
+            capacity: state.execution.capacity(now),
             workloads,
             all,
             bill: self.bill(),
-            energy_kwh: state.fleet.energy_kwh(now, &setup.pools),
+            energy_kwh: state.power.as_ref().map(|power| power.energy_kwh(now, &world.pools, &state.fleet)),
         }
     }
 }

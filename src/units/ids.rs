@@ -30,13 +30,13 @@ pub(crate) struct Need {
 
 /// So many of a job's tasks on one machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Share {
+pub(crate) struct Allocation {
     pub(crate) machine: MachineId,
     pub(crate) tasks: u32,
 }
 
-impl Share {
-    pub(crate) fn total(shares: &[Self]) -> u32 {
-        shares.iter().map(|share| share.tasks).sum()
+impl Allocation {
+    pub(crate) fn total(allocations: &[Self]) -> u32 {
+        allocations.iter().map(|allocation| allocation.tasks).sum()
     }
 }

@@ -4,14 +4,16 @@ mod decimal;
 mod either;
 mod ids;
 mod integral;
+mod meter;
 mod quantity;
 mod rate;
 mod resources;
 mod time;
 
 pub(crate) use either::{Either, ListOrTable, Name, OneOrMore};
-pub(crate) use ids::{MachineId, Need, PoolSetId, Share};
+pub(crate) use ids::{Allocation, MachineId, Need, PoolSetId};
 pub(crate) use integral::Integral;
+pub(crate) use meter::{Areas, Meter};
 pub(crate) use quantity::{Quantity, QuantityVisitor, Written, quantity_serde};
 pub(crate) use rate::Rate;
 pub(crate) use resources::{Bytes, Cpus, Gpus, Resources};

@@ -58,6 +58,11 @@ impl Time {
         self.0 == 0
     }
 
+    /// `self - other`, for where `other` may well be the greater.
+    pub(crate) fn saturating_sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+
     /// Multiplies by a factor, exactly when that is 1.
     pub(crate) fn scaled(self, factor: f64) -> Self {
         if factor == 1.0 { self } else { Self((self.0 as f64 * factor).round() as u64) }

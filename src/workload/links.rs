@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::job::{JobId, JobKey};
-use super::{Arrivals, Workload};
+use super::checked::{Arrivals, Workload};
+use super::spec::JobKey;
 use crate::error::{Error, Result, suggestion};
 
 /// A scenario's dependencies, checked to have no cycle.
@@ -142,55 +142,4 @@ fn blame(workloads: &[Workload], job: JobKey, error: Error) -> Error {
         _ => error.within(format!("job `{}`", workload.id(job.index))).at_key("trace"),
     };
     error.at_key(&workload.name).at_key("workload")
-}
-
-/// What becomes of a held job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Release {
-    Eligible,
-    Doomed,
-}
-
-/// One run's progress through the links.
-#[derive(Clone, Default)]
-pub(crate) struct Dependencies {
-    /// Of the watched jobs that have ended: whether they finished.
-    finished: FxHashMap<JobKey, bool>,
-    /// The held jobs behind each watched one.
-    behind: FxHashMap<JobKey, Vec<JobKey>>,
-    /// Each held job's slot, and how many jobs it still waits for.
-    held: FxHashMap<JobKey, (JobId, usize)>,
-}
-
-impl Dependencies {
-    /// Holds a new job back, unless its lot is already clear.
-    #[inline]
-    pub(crate) fn admit(&mut self, links: &Links, key: JobKey, id: JobId) -> Option<Release> {
-        let before = links.before(key);
-        if before.iter().any(|job| self.finished.get(job) == Some(&false)) {
-            return Some(Release::Doomed);
-        }
-        let mut unmet = 0;
-        for job in before.iter().filter(|job| !self.finished.contains_key(job)) {
-            self.behind.entry(*job).or_default().push(key);
-            unmet += 1;
-        }
-        if unmet == 0 {
-            return Some(Release::Eligible);
-        }
-        self.held.insert(key, (id, unmet));
-        None
-    }
-
-    /// Notes the end of a watched job, and gives the held jobs whose lot that settles.
-    pub(crate) fn ended(&mut self, key: JobKey, finished: bool) -> Vec<(JobId, Release)> {
-        self.finished.insert(key, finished);
-        let settle = |job: JobKey| {
-            let (id, unmet) = self.held.get_mut(&job)?;
-            *unmet -= 1;
-            let settled = (*id, if finished { Release::Eligible } else { Release::Doomed });
-            (*unmet == 0 || !finished).then(|| self.held.remove(&job)).map(|_| settled)
-        };
-        self.behind.remove(&key).into_iter().flatten().filter_map(settle).collect()
-    }
 }

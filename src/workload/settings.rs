@@ -3,39 +3,24 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jiff::ZonedDateTime;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::checked::{Arrivals, ListedJob, Workload};
+use super::checkpoint::Checkpoint;
+use super::context::{Context, TraceRequest};
 use super::profile::{Profile, ProfileMode};
 use super::stages::{StageSettings, StageSpec, check_stages};
 use super::template::Template;
-use super::trace::{FxIndexSet, MAX_TASKS, Trace};
-use super::{Arrivals, Checkpoint, ListedJob, Workload};
+use super::think::Think;
+use super::trace::{FxIndexSet, MAX_TASKS};
 use crate::error::{AtKey, Error, Result, require};
 use crate::stats::distribution::{Distribution, Draw, Drawn, ReadColumn};
-use crate::units::{Bytes, Cpus, Gpus, Name, OneOrMore, PoolSetId, Quantity, Time};
+use crate::units::{Bytes, Cpus, Gpus, Name, OneOrMore, Quantity, Time};
 
 const MAX_AGENTS: u32 = 10_000;
 /// The most jobs that a drawn workload may be expected to give in one run.
 const MAX_JOBS: f64 = 1e10;
-
-/// How long an agent thinks for an attempt.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Think {
-    /// For the job.
-    job: Option<Time>,
-    /// For each task that is still unplaced.
-    task: Option<Time>,
-}
-
-impl Think {
-    #[inline]
-    pub(crate) fn time(&self, tasks: u32) -> Time {
-        self.job.unwrap_or_default() + self.task.unwrap_or_default() * u64::from(tasks)
-    }
-}
 
 /// Declares settings that have a job's fields after their own, since `flatten` would lose the lines of errors.
 macro_rules! with_job_fields {
@@ -156,41 +141,6 @@ fn checked<Q: Quantity>(given: &Option<Drawn<Q>>, key: &str, read: ReadColumn<'_
     given.as_ref().map(|given| given.check(read)).transpose().at_key(key)
 }
 
-/// The users of a scenario, numbered in order of appearance.
-#[derive(Default)]
-pub(crate) struct Users(FxIndexSet<Arc<str>>);
-
-impl Users {
-    fn id(&mut self, name: &str) -> u32 {
-        self.0.get_index_of(name).unwrap_or_else(|| self.0.insert_full(name.into()).0) as u32
-    }
-
-    pub(crate) fn name(&self, id: u32) -> &str {
-        &self.0[id as usize]
-    }
-}
-
-/// Which log a workload wants, and how it is to be read.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct TraceRequest {
-    pub(crate) files: Vec<PathBuf>,
-    pub(crate) format: Option<String>,
-    pub(crate) columns: Option<String>,
-    pub(crate) strict: bool,
-    pub(crate) partition: Option<String>,
-}
-
-/// What a workload needs from the rest of its scenario.
-pub(crate) struct Context<'a> {
-    pub(crate) duration: Option<Time>,
-    pub(crate) start: Option<&'a ZonedDateTime>,
-    pub(crate) think: Think,
-    pub(crate) users: &'a mut Users,
-    pub(crate) pool_set: &'a mut dyn FnMut(&[&str]) -> Result<PoolSetId>,
-    pub(crate) read_column: ReadColumn<'a>,
-    pub(crate) read_trace: &'a dyn Fn(&TraceRequest) -> Result<Arc<Trace>>,
-}
-
 impl WorkloadSettings {
     pub(crate) fn check(&self, name: &str, context: &mut Context<'_>) -> Result<Workload> {
         self.check_kind()?;
@@ -210,11 +160,11 @@ impl WorkloadSettings {
             (_, Some(files)) => self.traced(files.all(), context)?,
             _ => self.listed(&template, context)?,
         };
-        let own = self.think.unwrap_or_default();
         Ok(Workload {
             name: name.to_owned(),
+            gang: context.gangs,
             agents,
-            think: Think { job: own.job.or(context.think.job), task: own.task.or(context.think.task) },
+            think: self.think.unwrap_or_default().or(context.think),
             spread: (spread > 0.0).then(|| Distribution::lognormal(1.0, spread)),
             checkpoint,
             restarts: self.restarts,

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::job::{JobId, JobKey, JobSpec};
+use super::checked::{Arrivals, Workload};
 use super::profile::Hour;
-use super::stages::Lineage;
+use super::spec::{JobKey, JobSpec};
 use super::template::FieldStreams;
-use super::{Arrivals, Workload};
 use crate::engine::{Seed, Stream};
 use crate::units::Time;
 
@@ -18,11 +17,8 @@ pub(crate) struct Source {
     hour: Hour,
     gaps: Stream,
     fields: FieldStreams,
-    spread: Stream,
     /// Of listed jobs: each one's submission and place in the list, earliest first.
     order: Arc<[(Time, u32)]>,
-    /// Of stages: how far they have come, and the job of the one that is under way.
-    stages: Option<Box<(Lineage, Option<JobId>)>>,
 }
 
 impl Source {
@@ -41,9 +37,7 @@ impl Source {
             hour: Hour::default(),
             gaps,
             fields: FieldStreams::new(seed, &workload.name, !order.is_empty()),
-            spread: seed.stream(&workload.name, "spread"),
             order: order.into(),
-            stages: (!workload.stages.is_empty()).then(|| Box::new((Lineage::new(seed, &workload.name), None))),
         }
     }
 
@@ -79,16 +73,5 @@ impl Source {
         };
         self.given += 1;
         Some(job)
-    }
-
-    pub(crate) fn lineage(&mut self) -> Option<(&mut Lineage, &mut Option<JobId>)> {
-        self.stages.as_deref_mut().map(|(lineage, job)| (lineage, job))
-    }
-
-    /// Each task's own run time where the workload has a `spread`, and otherwise nothing.
-    pub(crate) fn task_times(&self, workload: &Workload, job: &JobSpec) -> Vec<Time> {
-        let Some(spread) = &workload.spread else { return Vec::new() };
-        let mut stream = self.spread.child(job.key.index);
-        (0..job.tasks).map(|_| job.runtime.scaled(spread.sample(&mut stream))).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! What a job is made from: its fields, each a constant or a distribution.
 
-use super::job::{JobKey, JobSpec, need};
+use super::spec::{JobKey, JobSpec, need};
 use super::trace::{MAX_TASKS, TraceJob};
 use crate::engine::{Seed, Stream};
 use crate::stats::distribution::Draw;

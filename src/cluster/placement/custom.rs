@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 
 use super::Plan;
+use crate::cluster::free::FreeCapacity;
 use crate::cluster::layout::{Layout, PoolShape};
-use crate::cluster::shelf::Shelf;
 use crate::units::{Bytes, MachineId, Need, Quantity, Resources};
 
 /// Chooses a machine for each task. Register one in [`Plugins`](crate::Plugins), and a scenario can name it.
@@ -77,38 +77,30 @@ impl Machine<'_> {
     }
 }
 
-trait AnyRule: Send + Sync {
+/// A [`PlacementRule`] of any type.
+pub(crate) trait AnyRule: dyn_clone::DynClone + Send + Sync {
     fn choose(&mut self, task: &Task, machines: &[Machine<'_>]) -> MachineId;
-    fn boxed(&self) -> RuleBox;
 }
+dyn_clone::clone_trait_object!(AnyRule);
+
+pub(crate) type RuleBox = Box<dyn AnyRule>;
 
 impl<R: PlacementRule> AnyRule for R {
     fn choose(&mut self, task: &Task, machines: &[Machine<'_>]) -> MachineId {
         self.pick(task, machines).id
     }
-
-    fn boxed(&self) -> RuleBox {
-        RuleBox::new(self.clone())
-    }
 }
 
-pub(crate) struct RuleBox(Box<dyn AnyRule>);
-
-impl RuleBox {
-    pub(crate) fn new(rule: impl PlacementRule) -> Self {
-        Self(Box::new(rule))
-    }
-}
-
-impl Clone for RuleBox {
-    fn clone(&self) -> Self {
-        self.0.boxed()
-    }
-}
-
-pub(super) fn plan(rule: &mut RuleBox, shelf: &mut Shelf, layout: &Layout, need: &Need, tasks: u32, plan: &mut Plan) {
+pub(super) fn plan(
+    rule: &mut RuleBox,
+    room: &mut FreeCapacity,
+    layout: &Layout,
+    need: &Need,
+    tasks: u32,
+    plan: &mut Plan,
+) {
     let mut machines = Vec::new();
-    shelf.walk(layout, need, |id, free| {
+    room.walk(layout, need, |id, free| {
         machines.push(Machine { id, pool: layout.shape_of(id), free: *free });
         ControlFlow::Continue(())
     });
@@ -116,7 +108,7 @@ pub(super) fn plan(rule: &mut RuleBox, shelf: &mut Shelf, layout: &Layout, need:
         if machines.is_empty() {
             break;
         }
-        let chosen = rule.0.choose(&Task(need.each), &machines);
+        let chosen = rule.choose(&Task(need.each), &machines);
         let index = machines.partition_point(|machine| machine.id < chosen);
         plan.add_task(chosen);
         machines[index].free -= need.each;

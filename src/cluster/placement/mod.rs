@@ -18,16 +18,16 @@ pub(crate) use plan::Plan;
 pub(crate) use settings::{Placement, PlacementSettings};
 
 use self::packed::Packer;
+use super::free::FreeCapacity;
 use super::layout::Layout;
-use super::ranking::Order;
-use super::shelf::Shelf;
+use super::ranking::MachineOrder;
 use crate::engine::Stream;
 use crate::units::{MachineId, Need, Resources};
 
 #[derive(Clone)]
 enum Rule {
     /// Fill each machine in turn: first fit and best fit differ only in the order.
-    Fill(Order),
+    Fill(MachineOrder),
     WorstFit,
     Random,
     Packed(Packer),
@@ -44,8 +44,8 @@ pub(super) struct Placer {
 impl Placer {
     pub(super) fn new(placement: &Placement, stream: Stream) -> Self {
         let rule = match placement {
-            Placement::FirstFit => Rule::Fill(Order::Machine),
-            Placement::BestFit => Rule::Fill(Order::LeastFree),
+            Placement::FirstFit => Rule::Fill(MachineOrder::Machine),
+            Placement::BestFit => Rule::Fill(MachineOrder::LeastFree),
             Placement::WorstFit => Rule::WorstFit,
             Placement::Random => Rule::Random,
             Placement::Packed { window, .. } => Rule::Packed(Packer::new(*window)),
@@ -54,50 +54,51 @@ impl Placer {
         Self { rule, stream }
     }
 
-    /// How shelves must be indexed for this rule.
-    pub(super) fn order(&self) -> Order {
+    /// How free capacity must be indexed for this rule.
+    pub(super) fn order(&self) -> MachineOrder {
         match self.rule {
             Rule::Fill(order) => order,
-            Rule::WorstFit => Order::MostFree,
-            Rule::Packed(_) => Order::Fullest,
-            Rule::Random | Rule::Custom(_) => Order::Machine,
+            Rule::WorstFit => MachineOrder::MostFree,
+            Rule::Packed(_) => MachineOrder::Fullest,
+            Rule::Random | Rule::Custom(_) => MachineOrder::Machine,
         }
     }
 
     #[inline]
-    pub(super) fn plan(&mut self, shelf: &mut Shelf, layout: &Layout, need: &Need, tasks: u32, plan: &mut Plan) {
+    pub(super) fn plan(&mut self, room: &mut FreeCapacity, layout: &Layout, need: &Need, tasks: u32, plan: &mut Plan) {
         plan.clear();
-        if tasks == 0 || shelf.cpus() < need.each.cpus {
+        if tasks == 0 || room.cpus() < need.each.cpus {
             return;
         }
         match &mut self.rule {
-            Rule::Fill(_) => fill(shelf, layout, need, tasks, plan),
-            Rule::WorstFit if tasks == 1 => fill(shelf, layout, need, tasks, plan),
-            Rule::WorstFit => worst_fit(shelf, layout, need, tasks, plan),
-            Rule::Random => random::plan(shelf, layout, need, tasks, &mut self.stream, plan),
+            Rule::Fill(_) => fill(room, layout, need, tasks, plan),
+            Rule::WorstFit if tasks == 1 => fill(room, layout, need, tasks, plan),
+            Rule::WorstFit => worst_fit(room, layout, need, tasks, plan),
+            Rule::Random => random::plan(room, layout, need, tasks, &mut self.stream, plan),
             Rule::Packed(packer) => {
-                packer.plan(shelf.ranking().classes(layout, need), need, tasks, &mut self.stream, plan)
+                packer.plan(room.ranking().classes(layout, need), need, tasks, &mut self.stream, plan)
             }
-            Rule::Custom(rule) => custom::plan(rule, shelf, layout, need, tasks, plan),
+            Rule::Custom(rule) => custom::plan(rule, room, layout, need, tasks, plan),
         }
     }
 }
 
 #[inline]
-fn fill(shelf: &mut Shelf, layout: &Layout, need: &Need, mut left: u32, plan: &mut Plan) {
-    shelf.walk(layout, need, |machine, usable| {
+fn fill(room: &mut FreeCapacity, layout: &Layout, need: &Need, mut left: u32, plan: &mut Plan) {
+    room.walk(layout, need, |machine, usable| {
         let tasks = if left == 1 { 1 } else { usable.slots(&need.each).min(left) };
-        plan.add_share(machine, tasks);
+        plan.add_allocation(machine, tasks);
         left -= tasks;
         if left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
 }
 
 /// Each task goes to the emptiest machine, which is the next untouched one or one that this plan has used already.
-fn worst_fit(shelf: &Shelf, layout: &Layout, need: &Need, tasks: u32, plan: &mut Plan) {
-    let entry =
-        |machine: MachineId, free: Resources| Reverse((Order::MostFree.rank(layout, machine, free), machine, free));
-    let mut classes = shelf.ranking().classes(layout, need);
+fn worst_fit(room: &FreeCapacity, layout: &Layout, need: &Need, tasks: u32, plan: &mut Plan) {
+    let entry = |machine: MachineId, free: Resources| {
+        Reverse((MachineOrder::MostFree.rank(layout, machine, free), machine, free))
+    };
+    let mut classes = room.ranking().classes(layout, need);
     let mut untouched = std::iter::from_fn(|| classes.next_fitting())
         .flat_map(|class| {
             let free = class.usable;

@@ -62,13 +62,13 @@ impl Packer {
             plan.add_task(open.machine);
             open.left -= 1;
             if open.left == 0 {
-                plan.add_share(open.machine, open.slots);
+                plan.add_allocation(open.machine, open.slots);
                 self.open.remove(chosen);
                 top = self.window_at(0, &mut order);
             }
         }
         for open in self.open.iter().filter(|open| open.left < open.slots) {
-            plan.add_share(open.machine, open.slots - open.left);
+            plan.add_allocation(open.machine, open.slots - open.left);
         }
     }
 

@@ -5,21 +5,28 @@ use std::ops::ControlFlow;
 use rustc_hash::FxHashMap;
 
 use super::Plan;
+use crate::cluster::free::FreeCapacity;
 use crate::cluster::layout::Layout;
-use crate::cluster::shelf::Shelf;
 use crate::engine::Stream;
 use crate::units::{MachineId, Need, Resources};
 
 /// Guessing is quick while many machines fit, and listing while few do. So it does each in turn, with growing patience.
-pub(super) fn plan(shelf: &mut Shelf, layout: &Layout, need: &Need, tasks: u32, stream: &mut Stream, plan: &mut Plan) {
+pub(super) fn plan(
+    capacity: &mut FreeCapacity,
+    layout: &Layout,
+    need: &Need,
+    tasks: u32,
+    stream: &mut Stream,
+    plan: &mut Plan,
+) {
     let pools = layout.set(need.pools);
     let mut taken = FxHashMap::<MachineId, u32>::default();
     let room = |taken: &FxHashMap<_, u32>, machine, free: &Resources| {
         free.slots(&need.each) - taken.get(&machine).copied().unwrap_or(0)
     };
     let (mut left, mut patience) = (tasks, 8);
-    while left > 0 && shelf.slots() > 0 {
-        let mut guesses = (0..patience).map(|_| shelf.at(stream.below(shelf.slots())));
+    while left > 0 && capacity.slots() > 0 {
+        let mut guesses = (0..patience).map(|_| capacity.at(stream.below(capacity.slots())));
         let hit =
             guesses.find(|(machine, free)| room(&taken, *machine, free) > 0 && pools.allows(layout.pool_of(*machine)));
         if let Some((machine, _)) = hit {
@@ -31,7 +38,7 @@ pub(super) fn plan(shelf: &mut Shelf, layout: &Layout, need: &Need, tasks: u32, 
             continue;
         }
         let mut listed = Vec::new();
-        let too_many = shelf.walk(layout, need, |machine, free| {
+        let too_many = capacity.walk(layout, need, |machine, free| {
             listed.extend(Some((machine, room(&taken, machine, free))).filter(|(_, room)| *room > 0));
             if listed.len() > patience / 4 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });

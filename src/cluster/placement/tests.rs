@@ -17,13 +17,13 @@ fn layout(machines: u32, headroom: f64) -> Layout {
     Layout::new(pools.map(|(name, capacity)| (name.to_owned(), machines, capacity)), headroom)
 }
 
-/// A shelf, full or small, with random amounts free.
-fn stocked(layout: &Layout, order: Order, small: bool, stream: &mut Stream) -> (Shelf, Vec<Resources>) {
-    let mut shelf = if small { Shelf::small(order) } else { Shelf::full(layout, order) };
+/// Free capacity, dense or sparse, with random amounts free.
+fn stocked(layout: &Layout, order: MachineOrder, sparse: bool, stream: &mut Stream) -> (FreeCapacity, Vec<Resources>) {
+    let mut room = if sparse { FreeCapacity::sparse(order) } else { FreeCapacity::dense(layout, order) };
     let free = Vec::from_iter((0..layout.machine_count()).map(|_| resources(stream.below(9), stream.below(17))));
-    (0..).zip(&free).for_each(|(id, amount)| shelf.put(layout, MachineId(id), *amount));
-    shelf.settle(layout);
-    (shelf, free)
+    (0..).zip(&free).for_each(|(id, amount)| room.put(layout, MachineId(id), *amount));
+    room.indexed(layout);
+    (room, free)
 }
 
 #[test]
@@ -31,11 +31,11 @@ fn the_fitting_rules_choose_what_a_scan_chooses() {
     let mut stream = stream("fit");
     let mut layout = layout(700, 0.0);
     let sets = [PoolSetId::ALL, layout.set_of(vec![1])];
-    for (placement, small) in
+    for (placement, sparse) in
         [Placement::FirstFit, Placement::BestFit, Placement::WorstFit].iter().flat_map(|p| [(p, false), (p, true)])
     {
         let mut placer = Placer::new(placement, stream.child(0));
-        let (mut shelf, mut free) = stocked(&layout, placer.order(), small, &mut stream);
+        let (mut room, mut free) = stocked(&layout, placer.order(), sparse, &mut stream);
         let mut plan = Plan::default();
         for _ in 0..200 {
             let mut need =
@@ -43,8 +43,10 @@ fn the_fitting_rules_choose_what_a_scan_chooses() {
             // So there are more sizes than the bounds have steps.
             need.each.cpus.0 -= stream.below(8) as u64;
             let tasks = 1 + stream.below(12) as u32;
-            placer.plan(&mut shelf, &layout, &need, tasks, &mut plan);
-            plan.shares().iter().for_each(|share| shelf.take(&layout, share.machine, need.each * share.tasks));
+            placer.plan(&mut room, &layout, &need, tasks, &mut plan);
+            plan.allocations()
+                .iter()
+                .for_each(|allocation| assert!(room.take(&layout, allocation.machine, need.each * allocation.tasks)));
             for _ in 0..tasks {
                 let allowed = layout.shapes(need.pools).flat_map(|pool| pool.machines.clone()).map(MachineId);
                 let fitting = allowed.filter(|machine| free[machine.index()].covers(&need.each));
@@ -56,9 +58,9 @@ fn the_fitting_rules_choose_what_a_scan_chooses() {
             }
             let returned = stream.below(free.len());
             free[returned] += need.each;
-            shelf.put(&layout, MachineId(returned as u32), need.each);
-            shelf.settle(&layout);
-            assert!((0..).zip(&free).all(|(id, expected)| shelf.on(MachineId(id)) == *expected));
+            room.put(&layout, MachineId(returned as u32), need.each);
+            room.indexed(&layout);
+            assert!((0..).zip(&free).all(|(id, expected)| room.on(MachineId(id)) == *expected));
         }
     }
 }
@@ -110,11 +112,13 @@ fn the_random_rules_spread_tasks_as_plain_ones_do() {
     ] {
         let layout = layout(60, placement.headroom());
         let mut placer = Placer::new(placement, stream.child(u64::from(tasks)));
-        let (mut shelf, free) = stocked(&layout, placer.order(), false, &mut stream);
+        let (mut room, free) = stocked(&layout, placer.order(), false, &mut stream);
         let (mut fast, mut plain, mut plan) = (vec![0.0; free.len()], vec![0.0; free.len()], Plan::default());
         for _ in 0..TRIALS {
-            placer.plan(&mut shelf, &layout, &Need { pools: PoolSetId::ALL, each }, tasks, &mut plan);
-            plan.shares().iter().for_each(|share| fast[share.machine.index()] += f64::from(share.tasks));
+            placer.plan(&mut room, &layout, &Need { pools: PoolSetId::ALL, each }, tasks, &mut plan);
+            plan.allocations()
+                .iter()
+                .for_each(|allocation| fast[allocation.machine.index()] += f64::from(allocation.tasks));
             let chosen = match placement {
                 Placement::Random => plain_random(free.clone(), each, tasks, &mut stream),
                 _ => plain_packed(&layout, free.clone(), each, tasks, &mut stream),

@@ -9,11 +9,11 @@ use crate::error::{Error, Result};
 use crate::experiment::selector::{Switcher, better};
 use crate::experiment::simulation::{Simulation, Sink};
 use crate::learn::{Role, Schema, SchemaColumn};
-use crate::manager::Kind;
+use crate::manager::ManagerKind;
 use crate::metrics::MetricId;
 use crate::scenario::Scenario;
 use crate::sim::switching::{History, Labelling, OF_CELL, Objective, features};
-use crate::sim::{Setup, Sim};
+use crate::sim::{Recording, Setup, Sim};
 use crate::table::Cell;
 use crate::units::Time;
 use crate::workload::JobSpec;
@@ -22,13 +22,13 @@ use crate::workload::JobSpec;
 const MORE_IS_BETTER: [&str; 5] =
     ["jobs_finished", "tasks_started", "cpu_utilization", "memory_utilization", "gpu_utilization"];
 /// The order of the outcomes' columns, whichever kind is first in force.
-const KINDS: [Kind; 2] = [Kind::TwoLevel, Kind::SharedState];
+const KINDS: [ManagerKind; 2] = [ManagerKind::TwoLevel, ManagerKind::SharedState];
 
 pub(super) struct Row {
     time: Time,
     features: Vec<f64>,
     outcomes: [f64; 2],
-    on_a_tie: Kind,
+    on_a_tie: ManagerKind,
 }
 
 impl Row {
@@ -45,7 +45,7 @@ fn labelling(setup: &Setup) -> Result<&Labelling> {
     match &setup.labelling {
         None => Err(Error::input("it has no `[dataset]`")
             .with_help("add one with `label = \"look-ahead\"` or `label = \"whole-run\"`")),
-        Some(Labelling::LookAhead(..)) if setup.policy.kind != Kind::Switching => {
+        Some(Labelling::LookAhead(..)) if setup.policy.kind != ManagerKind::Switching => {
             Err(Error::input(format!("look-ahead labels need the switching manager, not `{}`", setup.policy.kind))
                 .with_help("pass --set manager.kind=switching"))
         }
@@ -128,10 +128,22 @@ impl Sink for History {
     }
 }
 
-fn whole_run(mut setup: Setup, kind: Kind, replication: u64, metrics: &[MetricId], workload: &str) -> Result<WholeRun> {
-    (setup.policy.kind, setup.selection, setup.tell_arrivals) = (kind, None, true);
+/// The features are made from the arrivals.
+fn with_arrivals() -> Recording {
+    Recording { arrivals: true, ..Recording::default() }
+}
+
+fn whole_run(
+    mut setup: Setup,
+    kind: ManagerKind,
+    replication: u64,
+    metrics: &[MetricId],
+    workload: &str,
+) -> Result<WholeRun> {
+    let Some(world) = Arc::get_mut(&mut setup.world) else { unreachable!("a new setup is not shared") };
+    (world.policy.kind, setup.selection) = (kind, None);
     let (mut history, mut features) = (History::new(&setup), Vec::new());
-    let mut simulation = Simulation::of(&Arc::new(setup), replication)?;
+    let mut simulation = Simulation::recording(&Arc::new(setup), replication, with_arrivals())?;
     simulation.step_into(Time::NEVER, &mut history)?;
     simulation.sim.measure(&history, Time::NEVER, &mut features);
     let results = simulation.metrics();
@@ -160,7 +172,7 @@ fn look_ahead(
 ) -> Result<()> {
     let seed = Seed { seed: setup.seed, replication };
     let Some(mut switcher) = Switcher::new(setup, seed) else { return Ok(()) };
-    let mut sim = Sim::new(setup.clone(), seed);
+    let mut sim = Sim::new(&setup.world, seed, with_arrivals());
     let mut open = VecDeque::<Open>::new();
     let seconds = |job_nanos: u128| job_nanos as f64 / 1e9;
     loop {

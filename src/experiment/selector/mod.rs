@@ -7,7 +7,7 @@ use std::sync::Arc;
 use self::program::Conversation;
 use crate::engine::{Seed, Stream};
 use crate::error::Result;
-use crate::manager::Kind;
+use crate::manager::ManagerKind;
 use crate::sim::switching::{Decision, History, Objective, Selection, SelectorBox, features};
 use crate::sim::{Pause, Setup, Sim};
 use crate::units::Time;
@@ -65,15 +65,15 @@ impl Switcher {
     }
 
     /// Answers a [`Pause::Choice`], once the arrivals before it have been added. The caller puts the kind in force.
-    pub(super) fn pick(&mut self, sim: &Sim) -> Result<Kind> {
+    pub(super) fn pick(&mut self, sim: &Sim) -> Result<ManagerKind> {
         self.decisions += 1;
         self.history.add_decision(sim);
         sim.measure(&self.history, Time::HOUR, &mut self.features);
-        let (between, in_force) = (sim.setup().policy.switching.between, sim.kind_in_force());
+        let (between, in_force) = (sim.world().policy.switching.between, sim.kind_in_force());
         let decision = Decision { time: sim.now(), in_force, names: &self.names, values: &self.features };
         match &mut self.chooser {
             Chooser::Coin => Ok(between[self.coin.child(self.decisions).below(2)]),
-            Chooser::Rule(rule) => rule.choose(&decision),
+            Chooser::Rule(rule) => rule.pick(&decision),
             Chooser::Program(program) => program.ask(&decision),
             Chooser::LookAhead(time, objective) => {
                 let (until, objective) = (sim.now() + *time, objective.clone());
@@ -97,7 +97,7 @@ impl Switcher {
     }
 
     /// The waiting from the start until `until` in a fork that puts `kind` in force now, and then follows this selector.
-    pub(super) fn try_kind(mut self, sim: &Sim, kind: Kind, until: Time, objective: &Objective) -> Result<u128> {
+    pub(super) fn try_kind(mut self, sim: &Sim, kind: ManagerKind, until: Time, objective: &Objective) -> Result<u128> {
         let mut fork = sim.clone();
         fork.choose(kind);
         // A decision at the very end would change nothing.
@@ -110,6 +110,10 @@ impl Switcher {
 }
 
 /// The kind with the lower outcome.
-pub(super) fn better<T: PartialOrd>(between: [Kind; 2], [first, second]: [T; 2], on_a_tie: Kind) -> Kind {
+pub(super) fn better<T: PartialOrd>(
+    between: [ManagerKind; 2],
+    [first, second]: [T; 2],
+    on_a_tie: ManagerKind,
+) -> ManagerKind {
     if first == second { on_a_tie } else { between[usize::from(second < first)] }
 }

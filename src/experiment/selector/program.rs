@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value, json};
 
 use crate::error::{Error, Result};
-use crate::manager::Kind;
+use crate::manager::ManagerKind;
 use crate::sim::switching::{Decision, Program};
 
 const PROTOCOL_VERSION: u64 = 1;
@@ -27,7 +27,7 @@ type ProgramCopy = Arc<Mutex<Option<Process>>>;
 /// copy of the program, and the run's own copy never hears of them.
 pub(super) struct Conversation {
     program: Arc<Program>,
-    choices: [Kind; 2],
+    choices: [ManagerKind; 2],
     own: ProgramCopy,
     of_forks: ProgramCopy,
 }
@@ -40,16 +40,16 @@ impl Clone for Conversation {
 }
 
 impl Conversation {
-    pub(super) fn new(program: Arc<Program>, choices: [Kind; 2]) -> Self {
+    pub(super) fn new(program: Arc<Program>, choices: [ManagerKind; 2]) -> Self {
         Self { program, choices, own: ProgramCopy::default(), of_forks: ProgramCopy::default() }
     }
 
-    pub(super) fn ask(&self, decision: &Decision<'_>) -> Result<Kind> {
+    pub(super) fn ask(&self, decision: &Decision<'_>) -> Result<ManagerKind> {
         let mut slot = self.own.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut process, greeting) = match slot.take() {
             Some(process) => (process, String::new()),
             None => {
-                let (features, choices) = (decision.names, self.choices.map(Kind::name));
+                let (features, choices) = (decision.names, self.choices.map(ManagerKind::name));
                 let greeting = json!({ "version": PROTOCOL_VERSION, "features": features, "choices": choices });
                 let started = Process::start(&self.program);
                 (started.map_err(|cause| self.blame(&format!("cannot be started: {cause}")))?, format!("{greeting}\n"))
@@ -87,7 +87,7 @@ impl Conversation {
         })
     }
 
-    fn choice_in(&self, answer: &str) -> Option<Kind> {
+    fn choice_in(&self, answer: &str) -> Option<ManagerKind> {
         let answer: Value = serde_json::from_str(answer).ok()?;
         self.choices.into_iter().find(|kind| answer["choice"] == kind.name())
     }

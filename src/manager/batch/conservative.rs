@@ -5,29 +5,30 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-use super::lane::Lane;
-use super::line::Ticket;
-use super::running::{Run, Running};
-use super::{Batch, estimate};
-use crate::manager::{Desk, Timer};
-use crate::units::{Cpus, MachineId, Need, Resources, Share, Time};
-use crate::workload::JobId;
+use super::entry::QueueEntry;
+use super::profile::AvailabilityProfile;
+use super::queue::PartitionQueue;
+use super::running::{RunningJob, RunningJobs};
+use super::starter::{Starter, estimate};
+use crate::execution::JobId;
+use crate::manager::context::{ManagerContext, Timer};
+use crate::units::{Allocation, Cpus, MachineId, Need, Resources, Time};
 
-/// What a task takes of the single lane that stands for the whole cluster when all tasks are alike.
+/// What a task takes of the single profile that stands for the whole cluster when all tasks are alike.
 const ONE_SLOT: Resources = Resources { cpus: Cpus(1), ..Resources::NONE };
 
 #[derive(Clone)]
 struct Booking {
     from: Time,
     until: Time,
-    shares: Vec<Share>,
+    allocations: Vec<Allocation>,
 }
 
 #[derive(Clone)]
 pub(super) struct Promises {
     common_need: Option<Need>,
     /// One for each machine, or one for all; none until they are next needed.
-    lanes: Vec<Lane>,
+    profiles: Vec<AvailabilityProfile>,
     bookings: FxHashMap<JobId, Booking>,
     /// The slowest machine's speed, by which a job with no limit is booked.
     slowest: f64,
@@ -39,7 +40,7 @@ impl Promises {
     pub(super) fn new(common_need: Option<Need>) -> Self {
         Self {
             common_need,
-            lanes: Vec::new(),
+            profiles: Vec::new(),
             bookings: FxHashMap::default(),
             slowest: 1.0,
             may_move_up: false,
@@ -49,13 +50,13 @@ impl Promises {
 
     /// Promises made on other machines mean nothing, so all are made again.
     pub(super) fn forget(&mut self) {
-        self.lanes.clear();
+        self.profiles.clear();
         self.bookings.clear();
     }
 
-    pub(super) fn ended_early(&mut self, desk: &Desk<'_>, expected: Time, run: &Run) {
-        if !self.lanes.is_empty() {
-            self.give_back(desk, run, desk.now, expected);
+    pub(super) fn ended_early(&mut self, context: &ManagerContext<'_>, expected: Time, run: &RunningJob) {
+        if !self.profiles.is_empty() {
+            self.give_back(context, run, context.now, expected);
             self.may_move_up = true;
         }
     }
@@ -64,71 +65,98 @@ impl Promises {
         if self.common_need.is_some() { ONE_SLOT } else { need.each }
     }
 
-    fn give_back(&mut self, desk: &Desk<'_>, run: &Run, from: Time, until: Time) {
+    fn give_back(&mut self, context: &ManagerContext<'_>, run: &RunningJob, from: Time, until: Time) {
         let each = self.each(&run.need);
-        let whole = [Share { machine: MachineId(0), tasks: run.tasks }];
-        for share in run.open_shares(desk.cluster).map_or_else(|| whole.to_vec(), Iterator::collect) {
-            self.lanes[share.machine.index()].change(desk.now, from, until, |free| free + each * share.tasks);
+        let whole = [Allocation { machine: MachineId(0), tasks: run.tasks }];
+        for allocation in
+            run.open_allocations(&context.execution.cluster).map_or_else(|| whole.to_vec(), Iterator::collect)
+        {
+            self.profiles[allocation.machine.index()]
+                .change(context.now, from, until, |free| free + each * allocation.tasks);
         }
     }
 
-    fn lay_lanes(&mut self, desk: &mut Desk<'_>, running: &Running) {
-        let machines = (0..desk.cluster.layout().machine_count() as u32).map(MachineId);
-        self.slowest = desk.cluster.slowest(machines.clone().filter(|machine| desk.cluster.is_open(*machine)));
-        self.lanes = match &self.common_need {
+    fn make_profiles(&mut self, context: &mut ManagerContext<'_>, running: &RunningJobs) {
+        let machines = (0..context.execution.cluster.layout().machine_count() as u32).map(MachineId);
+        self.slowest = context
+            .execution
+            .cluster
+            .slowest(machines.clone().filter(|machine| context.execution.cluster.is_open(*machine)));
+        self.profiles = match &self.common_need {
             Some(need) => {
-                vec![Lane::new(Resources { cpus: Cpus(desk.cluster.slots(need, u64::MAX)), ..Resources::NONE })]
+                vec![AvailabilityProfile::new(Resources {
+                    cpus: Cpus(context.execution.cluster.slots(need, u64::MAX)),
+                    ..Resources::NONE
+                })]
             }
             None => {
-                let usable = |machine| desk.cluster.layout().shape_of(machine).usable(desk.cluster.unused_on(machine));
-                machines.map(usable).map(Lane::new).collect()
+                let usable = |machine| {
+                    context
+                        .execution
+                        .cluster
+                        .layout()
+                        .shape_of(machine)
+                        .usable(context.execution.cluster.unused_on(machine))
+                };
+                machines.map(usable).map(AvailabilityProfile::new).collect()
             }
         };
-        running.by_end().for_each(|(expected, run)| self.give_back(desk, run, expected, Time::NEVER));
+        running.by_end().for_each(|(expected, run)| self.give_back(context, run, expected, Time::NEVER));
     }
 
     fn mark(&mut self, now: Time, booking: &Booking, change: impl Fn(Resources, u32) -> Resources) {
-        for share in &booking.shares {
-            self.lanes[share.machine.index()]
-                .change(now, booking.from, booking.until, |free| change(free, share.tasks));
+        for allocation in &booking.allocations {
+            self.profiles[allocation.machine.index()]
+                .change(now, booking.from, booking.until, |free| change(free, allocation.tasks));
         }
     }
 
-    fn cancel(&mut self, now: Time, ticket: &Ticket) -> Option<Booking> {
-        let (booking, each) = (self.bookings.remove(&ticket.id)?, self.each(&ticket.need));
+    fn cancel(&mut self, now: Time, entry: &QueueEntry) -> Option<Booking> {
+        let (booking, each) = (self.bookings.remove(&entry.id)?, self.each(&entry.need));
         self.mark(now, &booking, |free, tasks| free + each * tasks);
         Some(booking)
     }
 
     /// Gives a job the earliest promise that breaks no other, if the machines that are up can ever hold it.
-    fn book(&mut self, desk: &Desk<'_>, ticket: &Ticket) {
-        let old = self.cancel(desk.now, ticket);
-        let length = estimate(desk, ticket.id, self.slowest).max(Time::from_nanos(1));
-        let each = self.each(&ticket.need);
+    fn book(&mut self, context: &ManagerContext<'_>, entry: &QueueEntry) {
+        let old = self.cancel(context.now, entry);
+        let length = estimate(context, entry.id, self.slowest).max(Time::from_nanos(1));
+        let each = self.each(&entry.need);
         let found = match self.common_need {
-            Some(_) => self.lanes[0].earliest(desk.now, length, &(each * ticket.tasks)).map(|from| {
-                let shares =
-                    old.map_or_else(|| vec![Share { machine: MachineId(0), tasks: ticket.tasks }], |old| old.shares);
-                (from, shares)
+            Some(_) => self.profiles[0].earliest(context.now, length, &(each * entry.tasks)).map(|from| {
+                let allocations = old.map_or_else(
+                    || vec![Allocation { machine: MachineId(0), tasks: entry.tasks }],
+                    |old| old.allocations,
+                );
+                (from, allocations)
             }),
-            None => self.earliest_on_machines(desk, ticket, length),
+            None => self.earliest_on_machines(context, entry, length),
         };
-        if let Some((from, shares)) = found {
-            let booking = Booking { from, until: from + length, shares };
-            self.mark(desk.now, &booking, |free, tasks| free - each * tasks);
-            self.bookings.insert(ticket.id, booking);
+        if let Some((from, allocations)) = found {
+            let booking = Booking { from, until: from + length, allocations };
+            self.mark(context.now, &booking, |free, tasks| free - each * tasks);
+            self.bookings.insert(entry.id, booking);
         }
     }
 
     /// Sweeps through time with a bound on each machine's slots, and looks again only at those that may have changed.
-    fn earliest_on_machines(&self, desk: &Desk<'_>, ticket: &Ticket, length: Time) -> Option<(Time, Vec<Share>)> {
-        let pools =
-            desk.cluster.layout().shapes(ticket.need.pools).filter(|pool| pool.capacity.covers(&ticket.need.each));
+    fn earliest_on_machines(
+        &self,
+        context: &ManagerContext<'_>,
+        entry: &QueueEntry,
+        length: Time,
+    ) -> Option<(Time, Vec<Allocation>)> {
+        let pools = context
+            .execution
+            .cluster
+            .layout()
+            .shapes(entry.need.pools)
+            .filter(|pool| pool.capacity.covers(&entry.need.each));
         let mut unseen = pools.flat_map(|pool| pool.machines.clone()).map(MachineId);
         let mut rises = BinaryHeap::new();
         let mut roomy = std::collections::BTreeMap::new();
-        let (mut start, mut bound, wanted) = (desk.now, 0, u64::from(ticket.tasks));
-        let look = |machine: MachineId, start| self.lanes[machine.index()].slots(start, length, &ticket.need.each);
+        let (mut start, mut bound, wanted) = (context.now, 0, u64::from(entry.tasks));
+        let look = |machine: MachineId, start| self.profiles[machine.index()].slots(start, length, &entry.need.each);
         loop {
             let machine = unseen.next().or_else(|| {
                 let Reverse((time, machine)) = rises.pop()?;
@@ -140,70 +168,64 @@ impl Promises {
             let before = if slots > 0 { roomy.insert(machine, slots) } else { roomy.remove(&machine) };
             bound = bound + u64::from(slots) - u64::from(before.unwrap_or(0));
             if bound >= wanted {
-                let mut left = ticket.tasks;
-                let share = |machine: &MachineId| {
+                let mut left = entry.tasks;
+                let allocation = |machine: &MachineId| {
                     let tasks = look(*machine, start).0.min(left);
                     left -= tasks;
-                    (tasks > 0).then_some(Share { machine: *machine, tasks })
+                    (tasks > 0).then_some(Allocation { machine: *machine, tasks })
                 };
-                let shares = roomy.keys().filter_map(share).collect();
+                let allocations = roomy.keys().filter_map(allocation).collect();
                 if left == 0 {
-                    return Some((start, shares));
+                    return Some((start, allocations));
                 }
             }
         }
     }
-}
 
-impl Batch {
-    pub(super) fn keep_all_promises(&mut self, desk: &mut Desk<'_>) {
-        let promises = &mut self.promises;
-        if promises.lanes.is_empty() {
-            promises.lay_lanes(desk, &self.starter.running);
+    pub(super) fn keep_all(
+        &mut self,
+        context: &mut ManagerContext<'_>,
+        queues: &mut [PartitionQueue],
+        starter: &mut Starter,
+    ) {
+        if self.profiles.is_empty() {
+            self.make_profiles(context, &starter.running);
         }
-        let lines = self.lines.iter().enumerate();
-        let mut tickets =
-            Vec::from_iter(lines.flat_map(|(index, (_, line))| line.listed().map(move |ticket| (*ticket, index))));
-        tickets.sort_by_key(|(ticket, _)| desk.policy.batch.backfill_order.turn(ticket));
+
+        let mut entries = Vec::from_iter(
+            queues.iter().enumerate().flat_map(|(index, queue)| queue.listed().map(move |entry| (*entry, index))),
+        );
+        entries.sort_by_key(|(entry, _)| context.policy.batch.backfill_order.key(entry));
         // Old promises move up before newcomers take the holes.
-        let move_up = std::mem::take(&mut promises.may_move_up);
-        for (ticket, _) in &tickets {
-            if promises.bookings.get(&ticket.id).is_some_and(|booking| move_up || booking.from < desk.now) {
-                promises.book(desk, ticket);
+        let move_up = std::mem::take(&mut self.may_move_up);
+        for (entry, _) in &entries {
+            if self.bookings.get(&entry.id).is_some_and(|booking| move_up || booking.from < context.now) {
+                self.book(context, entry);
             }
         }
         let mut next = Time::NEVER;
-        for (ticket, line) in &tickets {
-            if !promises.bookings.contains_key(&ticket.id) {
-                promises.book(desk, ticket);
+        for (entry, queue) in &entries {
+            if !self.bookings.contains_key(&entry.id) {
+                self.book(context, entry);
             }
-            let Some(booking) = promises.bookings.get(&ticket.id) else { continue };
-            if booking.from > desk.now {
+            let Some(booking) = self.bookings.get(&entry.id) else { continue };
+            if booking.from > context.now {
                 next = next.min(booking.from);
                 continue;
             }
-            let placed = match promises.common_need {
-                Some(_) => self.starter.plan(desk, ticket),
-                None => self.starter.plan_on(desk, ticket, &booking.shares),
+            let placed = match self.common_need {
+                Some(_) => starter.plan(context, entry),
+                None => starter.plan_on(context, entry, &booking.allocations),
             };
             if placed {
-                self.starter.start(desk, ticket, booking.until);
-                promises.bookings.remove(&ticket.id);
-                self.lines[*line].1.remove(ticket.rank);
+                starter.start(context, entry, booking.until);
+                self.bookings.remove(&entry.id);
+                queues[*queue].remove(entry.rank);
             }
         }
-        if next < Time::NEVER && (next < promises.alarm || promises.alarm <= desk.now) {
-            promises.alarm = next;
-            desk.set_timer(next - desk.now, Timer::Promise);
+        if next < Time::NEVER && (next < self.alarm || self.alarm <= context.now) {
+            self.alarm = next;
+            context.set_timer(next - context.now, Timer::Promise);
         }
-    }
-}
-
-impl super::Starter {
-    /// Plans a job on the machines that it was promised, if they are free.
-    fn plan_on(&mut self, desk: &mut Desk<'_>, ticket: &Ticket, shares: &[Share]) -> bool {
-        self.plan.clear();
-        shares.iter().for_each(|share| self.plan.add_share(share.machine, share.tasks));
-        shares.iter().all(|share| desk.cluster.free_on(share.machine).covers(&(ticket.need.each * share.tasks)))
     }
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use rustc_hash::FxHashMap;
 
-use super::line::{Rank, Ticket, Turn};
+use super::entry::{BackfillKey, QueueEntry, Rank};
 use crate::engine::{Ascending, Entry, NodeId, Tree};
 use crate::units::{Need, Time};
 
@@ -22,13 +22,13 @@ pub(super) struct Least {
     pub(super) cpus: u64,
     pub(super) estimate: Time,
     pub(super) by_limit: bool,
-    turn: Turn,
+    key: BackfillKey,
 }
 
 impl Least {
     #[inline]
-    pub(super) fn of(&Ticket { need, tasks, estimate, by_limit, .. }: &Ticket, turn: Turn) -> Self {
-        Self { need, tasks, cpus: need.each.cpus.0.saturating_mul(tasks.into()), estimate, by_limit, turn }
+    pub(super) fn of(&QueueEntry { need, tasks, estimate, by_limit, .. }: &QueueEntry, key: BackfillKey) -> Self {
+        Self { need, tasks, cpus: need.each.cpus.0.saturating_mul(tasks.into()), estimate, by_limit, key }
     }
 }
 
@@ -48,15 +48,15 @@ impl Entry for Least {
             cpus: a.cpus.min(b.cpus),
             estimate: a.estimate.min(b.estimate),
             by_limit: a.by_limit && b.by_limit,
-            turn: a.turn.min(b.turn),
+            key: a.key.min(b.key),
         }
     }
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Waiting(Ticket, Turn);
+struct KeyedEntry(QueueEntry, BackfillKey);
 
-impl Entry for Waiting {
+impl Entry for KeyedEntry {
     type Summary = Least;
 
     #[inline]
@@ -74,7 +74,7 @@ pub(super) struct Index {
     by_rank: BTreeMap<Rank, (Size, NodeId)>,
     sizes: Tree<Least>,
     /// For each size: its node above, and its jobs.
-    jobs: FxHashMap<Size, (NodeId, Tree<Waiting>)>,
+    jobs: FxHashMap<Size, (NodeId, Tree<KeyedEntry>)>,
 }
 
 impl Index {
@@ -83,15 +83,15 @@ impl Index {
     }
 
     /// In the order of their ranks.
-    pub(super) fn tickets(&self) -> impl Iterator<Item = &Ticket> {
+    pub(super) fn entries(&self) -> impl Iterator<Item = &QueueEntry> {
         self.by_rank.values().map(|(size, node)| &self.jobs[size].1.get(*node).0)
     }
 
-    pub(super) fn insert(&mut self, ticket: Ticket, turn: Turn) {
-        let size = (ticket.need, ticket.tasks);
-        let first_of_its_size = || (self.sizes.insert(Least::of(&ticket, turn)), Tree::default());
+    pub(super) fn insert(&mut self, entry: QueueEntry, key: BackfillKey) {
+        let size = (entry.need, entry.tasks);
+        let first_of_its_size = || (self.sizes.insert(Least::of(&entry, key)), Tree::default());
         let (_, jobs) = self.jobs.entry(size).or_insert_with(first_of_its_size);
-        self.by_rank.insert(ticket.rank, (size, jobs.insert(Waiting(ticket, turn))));
+        self.by_rank.insert(entry.rank, (size, jobs.insert(KeyedEntry(entry, key))));
         self.summarise(size);
     }
 
@@ -114,38 +114,38 @@ impl Index {
     }
 
     pub(super) fn walk(&self) -> Walk<'_> {
-        let sizes = self.sizes.ascending(|least| least.turn);
+        let sizes = self.sizes.ascending(|least| least.key);
         Walk { index: self, sizes, unopened: None, opened: Vec::new(), fronts: BinaryHeap::new(), given: None }
     }
 }
 
-/// The jobs by their turns, merged from a walk over each size that could have one to give.
+/// The jobs by their keys, merged from a walk over each size that could have one to give.
 pub(super) struct Walk<'a> {
     index: &'a Index,
-    sizes: Ascending<'a, Least, Turn>,
+    sizes: Ascending<'a, Least, BackfillKey>,
     /// The next size, whose turn has not come.
     unopened: Option<&'a Least>,
-    opened: Vec<(&'a Tree<Waiting>, Ascending<'a, Waiting, Turn>)>,
+    opened: Vec<(&'a Tree<KeyedEntry>, Ascending<'a, KeyedEntry, BackfillKey>)>,
     /// The next job of each opened size, with its place among those.
-    fronts: BinaryHeap<Reverse<(Turn, usize, NodeId)>>,
+    fronts: BinaryHeap<Reverse<(BackfillKey, usize, NodeId)>>,
     /// The size that must move on, because its job was given last.
     given: Option<usize>,
 }
 
 impl<'a> Walk<'a> {
     /// The next job that passes. The test may get stricter from step to step.
-    pub(super) fn next(&mut self, mut passes: impl FnMut(&Least) -> bool) -> Option<&'a Ticket> {
+    pub(super) fn next(&mut self, mut passes: impl FnMut(&Least) -> bool) -> Option<&'a QueueEntry> {
         loop {
             if let Some(place) = self.given.take() {
                 let (jobs, walk) = &mut self.opened[place];
                 self.fronts.extend(walk.next(&mut passes).map(|node| Reverse((jobs.get(node).1, place, node))));
             }
             self.unopened = self.unopened.or_else(|| Some(self.index.sizes.get(self.sizes.next(&mut passes)?)));
-            let is_due = |size: &mut &Least| self.fronts.peek().is_none_or(|Reverse((turn, ..))| size.turn < *turn);
+            let is_due = |size: &mut &Least| self.fronts.peek().is_none_or(|Reverse((key, ..))| size.key < *key);
             if let Some(size) = self.unopened.take_if(is_due) {
                 let jobs = &self.index.jobs[&(size.need, size.tasks)].1;
                 self.given = Some(self.opened.len());
-                self.opened.push((jobs, jobs.ascending(|least| least.turn)));
+                self.opened.push((jobs, jobs.ascending(|least| least.key)));
                 continue;
             }
             let Reverse((_, place, node)) = self.fronts.pop()?;

@@ -3,48 +3,58 @@
 use std::collections::BTreeMap;
 
 use crate::cluster::Cluster;
-use crate::units::{Need, Share, Time};
-use crate::workload::Job;
+use crate::execution::{Job, JobId, JobMap};
+use crate::units::{Allocation, Need, Time};
 
 #[derive(Clone)]
-pub(super) struct Run {
+pub(super) struct RunningJob {
     pub(super) need: Need,
     pub(super) tasks: u32,
     /// Left out where all tasks are alike, since counts then say everything.
-    shares: Option<Box<[Share]>>,
+    allocations: Option<Box<[Allocation]>>,
 }
 
-impl Run {
-    /// The shares that will come back when it ends, if shares are kept.
-    pub(super) fn open_shares<'a>(&'a self, cluster: &'a Cluster) -> Option<impl Iterator<Item = Share> + 'a> {
-        self.shares.as_ref().map(|shares| shares.iter().copied().filter(|share| cluster.is_open(share.machine)))
+impl RunningJob {
+    /// The allocations that will come back when it ends, if allocations are kept.
+    pub(super) fn open_allocations<'a>(
+        &'a self,
+        cluster: &'a Cluster,
+    ) -> Option<impl Iterator<Item = Allocation> + 'a> {
+        self.allocations
+            .as_ref()
+            .map(|allocations| allocations.iter().copied().filter(|allocation| cluster.is_open(allocation.machine)))
     }
 }
 
 #[derive(Clone)]
-pub(super) struct Running {
-    by_end: BTreeMap<(Time, u64), Run>,
-    keep_shares: bool,
+pub(super) struct RunningJobs {
+    by_end: BTreeMap<(Time, u64), RunningJob>,
+    expected_ends: JobMap<Time>,
+    keep_allocations: bool,
 }
 
-impl Running {
-    pub(super) fn new(keep_shares: bool) -> Self {
-        Self { by_end: BTreeMap::new(), keep_shares }
+impl RunningJobs {
+    pub(super) fn new(keep_allocations: bool) -> Self {
+        Self { by_end: BTreeMap::new(), expected_ends: JobMap::default(), keep_allocations }
     }
 
-    pub(super) fn insert(&mut self, job: &mut Job, expected: Time, shares: &[Share]) {
-        job.mark = expected.nanos();
-        let run = Run { need: job.spec().need, tasks: job.unplaced, shares: self.keep_shares.then(|| shares.into()) };
+    pub(super) fn insert(&mut self, id: JobId, job: &Job, expected: Time, allocations: &[Allocation]) {
+        self.expected_ends.set(id, expected);
+        let run = RunningJob {
+            need: job.spec().need,
+            tasks: job.unplaced,
+            allocations: self.keep_allocations.then(|| allocations.into()),
+        };
         self.by_end.insert((expected, job.serial), run);
     }
 
     /// Gives when the job was expected to end, and what it held.
-    pub(super) fn remove(&mut self, job: &Job) -> Option<(Time, Run)> {
-        let expected = Time::from_nanos(job.mark);
+    pub(super) fn remove(&mut self, id: JobId, job: &Job) -> Option<(Time, RunningJob)> {
+        let expected = self.expected_ends[id];
         self.by_end.remove(&(expected, job.serial)).map(|run| (expected, run))
     }
 
-    pub(super) fn by_end(&self) -> impl Iterator<Item = (Time, &Run)> {
+    pub(super) fn by_end(&self) -> impl Iterator<Item = (Time, &RunningJob)> {
         self.by_end.iter().map(|((expected, _), run)| (*expected, run))
     }
 }

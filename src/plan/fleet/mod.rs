@@ -80,7 +80,7 @@ fn check(plan: &Node, common: &Common) -> Result<Box<dyn Problem>> {
     for point in grid::points_to_check(&scenario, budget) {
         let setup = scenario.setup(point)?;
         Requirement::check_workloads(judge.requirements(), &setup).at_key("require")?;
-        priced |= setup.pools.iter().any(crate::cloud::Pool::is_priced);
+        priced |= setup.pools.iter().any(crate::pool::Pool::is_priced);
     }
     if minimize == "cost" && !priced {
         let help = "give its pools a `price`, or minimize another metric, as in `minimize = \"machine_hours\"`";

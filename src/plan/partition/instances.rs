@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use crate::cloud::Files;
 use crate::error::{AtKey, Error, Result, require};
 use crate::experiment::replicate;
 use crate::plan::common::Common;
+use crate::pool::Files;
 use crate::scenario::{Loader, Node, Scenario};
 use crate::stats::distribution::{Distribution, Draw, Drawn};
 use crate::units::{Cpus, Quantity, Time};

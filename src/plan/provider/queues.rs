@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
-use std::sync::Arc;
 
 use super::offers::Offer;
 use crate::engine::Seed;
 use crate::error::Result;
 use crate::scenario::Scenario;
-use crate::sim::{Pause, Sim};
+use crate::sim::{Pause, Recording, Sim};
 use crate::units::Time;
 
 #[derive(Clone, Copy, Debug)]
@@ -58,8 +57,10 @@ pub(super) fn replay(offers: &[Offer], jobs: &[Placed]) -> Result<QueueReplay> {
     let scenario = scenario(offers, jobs);
     let setup = Scenario::parse(&scenario).and_then(|scenario| scenario.setup(0));
     let setup = setup.map_err(|error| error.flattened().within("the queues cannot be simulated"))?;
-    let (mut sim, mut ends_s) =
-        (Sim::new(Arc::new(setup), Seed { seed: 1, replication: 1 }), vec![f64::INFINITY; jobs.len()]);
+    let (mut sim, mut ends_s) = (
+        Sim::new(&setup.world, Seed { seed: 1, replication: 1 }, Recording::default()),
+        vec![f64::INFINITY; jobs.len()],
+    );
     loop {
         let pause = sim.advance(Time::NEVER)?;
         for job in &sim.records().jobs {

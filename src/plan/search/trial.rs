@@ -55,7 +55,7 @@ impl Trial {
 
     pub(super) fn run_up_to(&mut self, replications: u64, seed: u64) -> Result<()> {
         let Ok((scenario, point)) = &self.candidate.source else { return Ok(()) };
-        let setup = Arc::new(Setup { seed, explain_waits: false, ..scenario.setup(*point)? });
+        let setup = Arc::new(Setup { seed, ..scenario.setup(*point)? });
         let run = |replication| {
             let (metrics, stuck) = replicate(&setup, replication)?;
             Ok((Vec::from_iter(self.watched.iter().map(|(workload, metric)| metrics.value(workload, *metric))), stuck))

@@ -1,8 +1,8 @@
 //! What a selector sees. Data sets and selectors take their features from this one place.
 
 use super::history::{Arrived, History};
-use crate::manager::{Kind, Pressure};
-use crate::sim::{Setup, Sim};
+use crate::manager::{ManagerKind, Pressure};
+use crate::sim::{Sim, World};
 use crate::units::Time;
 
 pub(crate) struct Feature<From> {
@@ -14,7 +14,7 @@ pub(crate) struct Feature<From> {
 
 /// What the features of the whole cell are worked out from.
 pub(crate) struct Cell {
-    in_force: Kind,
+    in_force: ManagerKind,
     pressure: Pressure,
     jobs_waiting: u64,
     tasks_waiting: u64,
@@ -41,7 +41,7 @@ macro_rules! features {
 /// These always have a value, and mean the same in every scenario. The last is one of DISCERNER's attributes too.
 pub(crate) static OF_CELL: &[Feature<Cell>] = features! {
     "two_level_in_force", "", "1 if two-level is in force, 0 if shared-state is.",
-        |c| f64::from(c.in_force == Kind::TwoLevel);
+        |c| f64::from(c.in_force == ManagerKind::TwoLevel);
     "jobs_waiting", "", "Jobs with a task that has not started.", |c| c.jobs_waiting as f64;
     "tasks_waiting", "", "Tasks that have not started.", |c| c.tasks_waiting as f64;
     "queued_jobs", "", "Jobs that are queued or parked.", |c| c.pressure.queued_jobs as f64;
@@ -77,15 +77,15 @@ static OF_WORKLOAD: &[Feature<Demand>] = features! {
 };
 
 /// The name, unit and meaning of each of a scenario's features, in the order of their values.
-pub(crate) fn described(setup: &Setup) -> impl Iterator<Item = (String, &'static str, &'static str)> {
-    let of_workloads = setup.workloads.iter().flat_map(|workload| {
+pub(crate) fn described(world: &World) -> impl Iterator<Item = (String, &'static str, &'static str)> {
+    let of_workloads = world.workloads.iter().flat_map(|workload| {
         OF_WORKLOAD.iter().map(|feature| (format!("{}.{}", workload.name, feature.name), feature.unit, feature.meaning))
     });
     OF_CELL.iter().map(|feature| (feature.name.to_owned(), feature.unit, feature.meaning)).chain(of_workloads)
 }
 
-pub(crate) fn names(setup: &Setup) -> Vec<String> {
-    described(setup).map(|(name, ..)| name).collect()
+pub(crate) fn names(world: &World) -> Vec<String> {
+    described(world).map(|(name, ..)| name).collect()
 }
 
 impl Sim {
@@ -93,22 +93,26 @@ impl Sim {
     /// the workloads are taken over the last `window`, which is at most two hours or else the whole past.
     pub(crate) fn measure(&self, history: &History, window: Time, values: &mut Vec<f64>) {
         let (state, now) = (&self.state, self.state.now);
-        let (counts, totals) = (state.jobs.counts(), state.cluster.totals());
+        let (counts, totals) = (state.execution.jobs.counts(), state.execution.cluster.totals());
         let share = |cpus: u64| cpus as f64 / totals.capacity.cpus.0.max(1) as f64;
         let cell = Cell {
             in_force: self.kind_in_force(),
-            pressure: state.manager.agents().map(|agents| agents.pressure(now, &state.jobs)).unwrap_or_default(),
+            pressure: state
+                .manager
+                .agents()
+                .map(|agents| agents.pressure(now, &state.execution.jobs))
+                .unwrap_or_default(),
             jobs_waiting: counts.waiting_jobs,
             tasks_waiting: counts.waiting_tasks,
             cpu_used: share(totals.used.cpus.0),
-            cpu_locked: share(state.cluster.locked_cpus().0),
+            cpu_locked: share(state.execution.cluster.locked_cpus().0),
             arrived: [5, 15, 120].map(|minutes| history.all_arrived(now, Time::MINUTE * minutes)),
-            hour: hour_of_day(&self.setup, now),
+            hour: hour_of_day(&self.world, now),
             cpu_utilization: history.utilization(self, window).unwrap_or_else(|| share(totals.used.cpus.0)),
         };
         values.clear();
         values.extend(OF_CELL.iter().map(|feature| (feature.value)(&cell)));
-        for workload in 0..self.setup.workloads.len() {
+        for workload in 0..self.world.workloads.len() {
             let recent = history.arrived(workload, now, window);
             let demand = Demand {
                 gap_s: window.min(now).as_secs_f64() / recent.jobs.max(1) as f64,
@@ -119,9 +123,9 @@ impl Sim {
     }
 }
 
-fn hour_of_day(setup: &Setup, now: Time) -> f64 {
+fn hour_of_day(world: &World, now: Time) -> f64 {
     let seconds = (now.nanos() / Time::SECOND.nanos()) as i64;
-    let by_clock = setup.start.as_ref().and_then(|start| {
+    let by_clock = world.start.as_ref().and_then(|start| {
         let moment = jiff::Timestamp::from_second(start.timestamp().as_second() + seconds).ok()?;
         Some(moment.as_second() + i64::from(start.time_zone().to_offset(moment).seconds()))
     });

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::sim::{Setup, Sim};
+use crate::sim::{Sim, World};
 use crate::units::Time;
 use crate::workload::JobSpec;
 
@@ -80,8 +80,8 @@ pub(crate) struct History {
 }
 
 impl History {
-    pub(crate) fn new(setup: &Setup) -> Self {
-        Self { arrivals: vec![Marks::default(); setup.workloads.len()], cpus: Marks::default() }
+    pub(crate) fn new(world: &World) -> Self {
+        Self { arrivals: vec![Marks::default(); world.workloads.len()], cpus: Marks::default() }
     }
 
     pub(crate) fn add_arrivals(&mut self, jobs: &[JobSpec]) {
@@ -92,7 +92,7 @@ impl History {
     }
 
     pub(crate) fn add_decision(&mut self, sim: &Sim) {
-        let running = sim.running();
+        let running = sim.integrals();
         self.cpus.set(sim.now(), (running.used_cpus, running.capacity_cpus));
     }
 
@@ -113,7 +113,7 @@ impl History {
 
     /// There is none during the warm-up, when no use is counted.
     pub(super) fn utilization(&self, sim: &Sim, window: Time) -> Option<f64> {
-        let (running, (used, up)) = (sim.running(), self.cpus.before(sim.now(), window));
+        let (running, (used, up)) = (sim.integrals(), self.cpus.before(sim.now(), window));
         (running.capacity_cpus > up).then(|| (running.used_cpus - used) as f64 / (running.capacity_cpus - up) as f64)
     }
 }

@@ -9,4 +9,4 @@ pub(crate) use features::OF_CELL;
 pub(crate) use history::History;
 pub(crate) use objective::Objective;
 pub use selector::{Choice, Decision, Selector};
-pub(crate) use selector::{Labelling, ModelSelector, Program, Selection, SelectorBox};
+pub(crate) use selector::{Labelling, Program, Selection, SelectorBox};

@@ -1,9 +1,9 @@
 //! The waiting that a look-ahead keeps low.
 
 use crate::error::{Error, Result, suggestion};
+use crate::execution::Waiting;
 use crate::sim::Sim;
 use crate::units::{Integral, Time};
-use crate::workload::Waiting;
 
 type Sense = fn(&Waiting) -> &Integral;
 
@@ -36,7 +36,7 @@ impl Objective {
 
     /// The job-nanoseconds from the start until `time`, or until the `duration`. Nothing happens between now and then.
     pub(crate) fn waited_by(&self, sim: &Sim, time: Time) -> u128 {
-        let (time, all) = (sim.setup.duration.map_or(time, |end| end.min(time)), sim.state.jobs.waiting());
+        let (time, all) = (sim.world.duration.map_or(time, |end| end.min(time)), sim.state.execution.jobs.waiting());
         let counted = self.workload.map_or(all, |workload| &all[workload..=workload]);
         counted.iter().flat_map(|waiting| self.senses.iter().map(move |sense| sense(waiting).area(time))).sum()
     }

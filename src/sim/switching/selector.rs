@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::Objective;
 use crate::error::{Error, Result, suggestion};
-use crate::learn::Model;
-use crate::manager::Kind;
+use crate::manager::ManagerKind;
 use crate::metrics::MetricId;
 use crate::units::Time;
 
@@ -33,7 +32,7 @@ pub enum Choice {
     SharedState,
 }
 
-impl From<Choice> for Kind {
+impl From<Choice> for ManagerKind {
     fn from(choice: Choice) -> Self {
         match choice {
             Choice::TwoLevel => Self::TwoLevel,
@@ -46,7 +45,7 @@ impl From<Choice> for Kind {
 #[derive(Clone, Copy, Debug)]
 pub struct Decision<'a> {
     pub(crate) time: Time,
-    pub(crate) in_force: Kind,
+    pub(crate) in_force: ManagerKind,
     pub(crate) names: &'a [String],
     pub(crate) values: &'a [f64],
 }
@@ -59,7 +58,7 @@ impl<'a> Decision<'a> {
 
     /// The kind that has been in force until now.
     pub fn in_force(&self) -> Choice {
-        if self.in_force == Kind::TwoLevel { Choice::TwoLevel } else { Choice::SharedState }
+        if self.in_force == ManagerKind::TwoLevel { Choice::TwoLevel } else { Choice::SharedState }
     }
 
     /// One of the features in docs/switching.md. A workload's means are NaN until its first job has arrived.
@@ -76,51 +75,17 @@ impl<'a> Decision<'a> {
     }
 }
 
-trait AnySelector: Send + Sync {
-    fn pick(&mut self, decision: &Decision<'_>) -> Result<Choice>;
-    fn boxed(&self) -> SelectorBox;
+/// A [`Selector`] of any type.
+pub(crate) trait AnySelector: dyn_clone::DynClone + Send + Sync {
+    fn pick(&mut self, decision: &Decision<'_>) -> Result<ManagerKind>;
 }
+dyn_clone::clone_trait_object!(AnySelector);
+
+pub(crate) type SelectorBox = Box<dyn AnySelector>;
 
 impl<S: Selector> AnySelector for S {
-    fn pick(&mut self, decision: &Decision<'_>) -> Result<Choice> {
-        self.choose(decision)
-    }
-
-    fn boxed(&self) -> SelectorBox {
-        SelectorBox::new(self.clone())
-    }
-}
-
-pub(crate) struct SelectorBox(Box<dyn AnySelector>);
-
-impl SelectorBox {
-    pub(crate) fn new(selector: impl Selector) -> Self {
-        Self(Box::new(selector))
-    }
-
-    pub(crate) fn choose(&mut self, decision: &Decision<'_>) -> Result<Kind> {
-        self.0.pick(decision).map(Kind::from)
-    }
-}
-
-impl Clone for SelectorBox {
-    fn clone(&self) -> Self {
-        self.0.boxed()
-    }
-}
-
-pub(crate) struct ModelSelector {
-    pub(crate) model: Arc<Model>,
-    /// Where each of the model's features is among the scenario's.
-    pub(crate) positions: Vec<usize>,
-    /// What each of its classes stands for.
-    pub(crate) choices: Vec<Choice>,
-}
-
-impl Selector for Arc<ModelSelector> {
-    fn choose(&mut self, decision: &Decision<'_>) -> Result<Choice> {
-        let class = self.model.predict(decision.values, &self.positions);
-        Ok(if class.is_nan() { decision.in_force() } else { self.choices[class as usize] })
+    fn pick(&mut self, decision: &Decision<'_>) -> Result<ManagerKind> {
+        self.choose(decision).map(ManagerKind::from)
     }
 }
 

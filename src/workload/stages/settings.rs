@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Part, Read, StageSpec};
+use super::spec::{Part, Read, StageSpec};
 use crate::error::{AtKey, Error, Result, require, suggestion};
 use crate::stats::distribution::Distribution;
 use crate::units::{Bytes, Either, Name, OneOrMore, PoolSetId, Time};

@@ -1,0 +1,68 @@
+//! Jobs enter, become eligible once those before them have finished, and are retired.
+
+use super::dependencies::Admission;
+use super::ids::JobId;
+use super::job::{JobRecord, Outcome};
+use super::state::{Change, Execution};
+use crate::cluster::Misfit;
+use crate::units::Time;
+use crate::workload::{JobSpec, Links};
+
+impl Execution {
+    #[inline]
+    pub(crate) fn submit(&mut self, now: Time, spec: JobSpec, links: &Links) {
+        let gang = self.workloads[spec.workload()].gang;
+        let id = self.jobs.submit(spec, gang);
+        match self.cluster.misfit(&spec.need, if gang { spec.tasks } else { 1 }) {
+            Some(Misfit::Task) => self.jobs.turn_away(now, id, Outcome::TaskTooLarge),
+            Some(Misfit::Job) => self.jobs.turn_away(now, id, Outcome::JobTooLarge),
+            None => {
+                if let Some(admission) = self.dependencies.admit(links, spec.key, id) {
+                    self.admit(now, id, admission);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn admit(&mut self, now: Time, id: JobId, admission: Admission) {
+        if admission == Admission::Doomed {
+            return self.jobs.turn_away(now, id, Outcome::PredecessorUnfinished);
+        }
+        let job = &mut self.jobs[id];
+        let spec = *job.spec();
+        let state = &self.by_workload[spec.workload()];
+        job.is_stage = state.workflow.is_some();
+        if let Some(spread) = &self.workloads[spec.workload()].spread
+            && !job.is_stage
+        {
+            let mut stream = state.spread.child(spec.key.index);
+            job.detail_mut().task_times =
+                (0..spec.tasks).map(|_| spec.runtime.scaled(spread.sample(&mut stream))).collect();
+        }
+        self.jobs.make_eligible(now, id);
+        if self.jobs[id].is_stage {
+            self.begin_stage(id);
+        }
+        self.changes.push_back(Change::Eligible(id));
+    }
+
+    /// Removes a job that is over, if there is one, and settles what becomes of those behind it.
+    ///
+    /// Its slot is free from now on, so every change must have been passed on first.
+    #[inline]
+    pub(crate) fn retire(&mut self, now: Time, links: &Links) -> Option<&JobRecord> {
+        let id = self.jobs.pop_over()?;
+        let record = &self.jobs[id].record;
+        let (key, finished) = (record.spec.key, record.outcome == Some(Outcome::Finished));
+        if let Some(workflow) = &mut self.by_workload[key.workload as usize].workflow {
+            workflow.job = None;
+        }
+        if links.is_watched(key) {
+            for (behind, admission) in self.dependencies.ended(key, finished) {
+                self.admit(now, behind, admission);
+            }
+        }
+        Some(&self.jobs[id].record)
+    }
+}

@@ -1,0 +1,114 @@
+//! Running tasks. Those of one job that start together and last equally long are one group, with one end event.
+
+use smallvec::SmallVec;
+
+use super::ids::{GroupId, JobId};
+use crate::engine::Slab;
+use crate::units::{Allocation, MachineId, Time};
+use crate::workload::{Checkpoint, Progress};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Group {
+    pub(crate) job: JobId,
+    generation: u32,
+    /// The first task's place in its job.
+    pub(crate) first: u32,
+    pub(crate) tasks: u32,
+    pub(crate) allocations: SmallVec<[Allocation; 4]>,
+    /// When it begins on `work`, which is later than now while it saves.
+    pub(crate) since: Time,
+    /// What each task has to do, at speed 1.
+    pub(crate) work: Time,
+    pub(crate) speed: f64,
+    pub(crate) killed_at: Time,
+}
+
+impl Group {
+    #[inline]
+    pub(crate) fn finishes_at(&self, checkpoint: &Checkpoint) -> Time {
+        self.since + checkpoint.duration(self.work, self.speed)
+    }
+
+    /// Takes out the tasks on `machine`, as a group like this one whose tasks come after its own.
+    pub(super) fn split_off(&mut self, machine: MachineId) -> Option<Self> {
+        let at = self.allocations.iter().position(|allocation| allocation.machine == machine)?;
+        let allocation = self.allocations.swap_remove(at);
+        self.tasks -= allocation.tasks;
+        let allocations = SmallVec::from_slice(&[allocation]);
+        Some(Self { first: self.first + self.tasks, tasks: allocation.tasks, allocations, ..*self })
+    }
+
+    pub(crate) fn progress(&self, now: Time, checkpoint: &Checkpoint) -> Progress {
+        checkpoint.progress(self.work, self.speed, now.saturating_sub(self.since))
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Groups {
+    slab: Slab<Group>,
+    /// The groups on each machine, some of which may have left it. Empty where no machine can go.
+    on_machine: Vec<Vec<GroupId>>,
+}
+
+impl Groups {
+    /// Groups that can be found by machine.
+    pub(super) fn tracking(machines: usize) -> Self {
+        Self { slab: Slab::default(), on_machine: vec![Vec::new(); machines] }
+    }
+
+    /// A group with no allocations, whose other fields are the caller's to set.
+    #[inline]
+    pub(super) fn open(&mut self) -> (GroupId, &mut Group) {
+        let slot = self.slab.recycle();
+        let group = &mut self.slab[slot];
+        group.allocations.clear();
+        (GroupId { slot, generation: group.generation }, group)
+    }
+
+    pub(super) fn open_as(&mut self, like: Group) -> GroupId {
+        let (id, group) = self.open();
+        *group = Group { generation: id.generation, ..like };
+        id
+    }
+
+    /// Enters a group under its machines.
+    pub(super) fn track(&mut self, id: GroupId) {
+        for allocation in &self.slab[id.slot].allocations {
+            let listed = &mut self.on_machine[allocation.machine.index()];
+            if listed.len() == listed.capacity() {
+                listed.retain(|id| self.slab[id.slot].generation == id.generation);
+                listed.reserve(listed.len());
+            }
+            listed.push(id);
+        }
+    }
+
+    /// The groups with a task on `machine`, if they are tracked.
+    pub(super) fn running_on(&self, machine: MachineId) -> impl Iterator<Item = GroupId> {
+        let is_there = move |group: &Group| group.allocations.iter().any(|allocation| allocation.machine == machine);
+        let listed = self.on_machine.get(machine.index()).into_iter().flatten().copied();
+        listed.filter(move |id| self.get(*id).is_some_and(is_there))
+    }
+
+    #[cfg(test)]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Group> {
+        self.slab.iter().map(|(_, group)| group)
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, id: GroupId) -> Option<&Group> {
+        Some(&self.slab[id.slot]).filter(|group| group.generation == id.generation)
+    }
+
+    pub(super) fn get_mut(&mut self, id: GroupId) -> Option<&mut Group> {
+        Some(&mut self.slab[id.slot]).filter(|group| group.generation == id.generation)
+    }
+
+    /// Ends a group, unless it has ended already. What it was stays readable until the next one opens.
+    #[inline]
+    pub(super) fn close(&mut self, id: GroupId) -> Option<&Group> {
+        self.get_mut(id)?.generation = id.generation.wrapping_add(1);
+        self.slab.remove(id.slot);
+        Some(&self.slab[id.slot])
+    }
+}

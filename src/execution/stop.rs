@@ -1,0 +1,135 @@
+//! The one way out for running tasks, and the saving that can come before it.
+
+use super::groups::Group;
+use super::ids::{GroupId, JobId};
+use super::job::{Outcome, TaskRange};
+use super::state::{Change, Execution, StopCause};
+use crate::units::Time;
+
+impl Execution {
+    /// Stops the group whose end has come, unless it was stopped before. Says whether it was still running.
+    #[inline]
+    pub(crate) fn end_next(&mut self, now: Time) -> bool {
+        let Some(id) = self.ends.pop() else { return false };
+        let Some(group) = self.groups.get(id) else { return false };
+        let unfinished = || group.finishes_at(&self.workloads[self.jobs[group.job].spec().workload()].checkpoint) > now;
+        let cause = if group.killed_at == now && unfinished() { StopCause::Limit } else { StopCause::Finished };
+        self.stop(now, id, cause);
+        true
+    }
+
+    /// Takes a group off its machines, if it is still running.
+    #[inline]
+    pub(crate) fn stop(&mut self, now: Time, id: GroupId, cause: StopCause) {
+        let Some(job) = self.groups.get(id).map(|group| group.job) else { return };
+        match cause {
+            StopCause::Finished | StopCause::Limit => self.complete(now, id, cause),
+            StopCause::Lost | StopCause::Released => {
+                let live = &mut self.jobs[job];
+                // Machines that go together cost a job one restart.
+                if cause == StopCause::Lost && live.detail_mut().last_restart.replace(now) != Some(now) {
+                    live.record.restarts += 1;
+                    live.detail_mut().fruitless_restarts += 1;
+                }
+                match self.workloads[live.spec().workload()].restarts {
+                    Some(most) if live.record.restarts > most => self.fail(now, job),
+                    _ => self.interrupt(now, id),
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn complete(&mut self, now: Time, id: GroupId, cause: StopCause) {
+        let Some(&Group { job, tasks, first, since, .. }) = self.groups.get(id) else { return };
+        let live = &mut self.jobs[job];
+        live.hit_limit |= cause == StopCause::Limit;
+        if self.tracking.groups {
+            live.bank(now.saturating_sub(since), tasks);
+        }
+        self.vacate(now, id);
+        if self.jobs[job].is_stage {
+            self.finish_stage_task(now, job, first);
+        }
+        self.jobs.end(now, job, tasks);
+    }
+
+    /// Stops a group whose tasks will start again from their last checkpoint.
+    fn interrupt(&mut self, now: Time, id: GroupId) {
+        let Some(group) = self.groups.get(id) else { return };
+        let (job, tasks, live) = (group.job, group.tasks, &mut self.jobs[group.job]);
+        let progress = group.progress(now, &self.workloads[live.spec().workload()].checkpoint);
+        live.bank(now.saturating_sub(group.since) - progress.unsaved_for, tasks);
+        let lost = live.cpu_time(progress.unsaved_for, tasks);
+        let range = TaskRange { first: group.first, tasks, work: group.work - progress.saved };
+        let given_up = live.record.outcome.is_some();
+        if live.is_stage {
+            self.stop_stage_task(job, range.first);
+        } else {
+            live.detail_mut().stopped.push(range);
+        }
+        self.waste(job, lost);
+        self.vacate(now, id);
+        if given_up {
+            self.jobs.end(now, job, tasks);
+        } else {
+            self.jobs.restart(job, tasks);
+            self.changes.push_back(Change::Requeued(job));
+        }
+    }
+
+    /// Stops all of a job for good. All that it has done is wasted.
+    fn fail(&mut self, now: Time, job: JobId) {
+        self.jobs.give_up(now, job, Outcome::LostMachine);
+        // The loss that ended it brought no restart.
+        self.jobs[job].record.restarts -= 1;
+        for id in std::mem::take(&mut self.jobs[job].detail_mut().groups) {
+            let Some(&Group { tasks, since, .. }) = self.groups.get(id) else { continue };
+            self.jobs[job].bank(now.saturating_sub(since), tasks);
+            self.vacate(now, id);
+            self.jobs.end(now, job, tasks);
+        }
+        let banked = std::mem::take(&mut self.jobs[job].detail_mut().banked);
+        self.waste(job, banked);
+        self.changes.push_back(Change::Requeued(job));
+    }
+
+    /// Closes a group and frees its room.
+    #[inline]
+    fn vacate(&mut self, now: Time, id: GroupId) {
+        let Some(group) = self.groups.close(id) else { return };
+        let spec = self.jobs[group.job].spec();
+        let counted = self.cluster.vacate(&group.allocations, spec.need.each);
+        self.by_workload[spec.workload()].used.lower(now, counted);
+        if self.tracking.empty_machines {
+            let machines = group.allocations.iter().map(|allocation| allocation.machine);
+            self.changes.extend(machines.filter(|machine| self.cluster.tasks_on(*machine) == 0).map(Change::Emptied));
+        }
+        self.changes.push_back(Change::Stopped { job: group.job, tasks: group.tasks });
+    }
+
+    /// Tells a group that it will be stopped after `grace`, so that it saves if it can. With `must_save` it does so
+    /// whatever its workload says.
+    pub(crate) fn warn(&mut self, now: Time, id: GroupId, grace: Time, must_save: bool) {
+        let Some(group) = self.groups.get(id) else { return };
+        let job = &mut self.jobs[group.job];
+        let checkpoint = &self.workloads[job.spec().workload()].checkpoint;
+        let can_save = (must_save || checkpoint.on_notice) && !job.is_stage && checkpoint.cost <= grace;
+        if !can_save || group.finishes_at(checkpoint) <= now + grace || group.since >= now {
+            return;
+        }
+        job.bank(now - group.since, group.tasks);
+        let mut saved = group.clone();
+        saved.work = group.work - group.progress(now, checkpoint).done;
+        saved.since = now + checkpoint.cost;
+        self.groups.close(id);
+        self.reopen(saved);
+    }
+
+    /// Lets a group go on under a new id, which makes its old end event stale.
+    pub(super) fn reopen(&mut self, group: Group) -> GroupId {
+        let id = self.groups.open_as(group);
+        self.schedule_end(id);
+        id
+    }
+}

@@ -1,0 +1,121 @@
+//! One queue of waiting jobs. A short one is a sorted list; a long one is also indexed by size and length.
+
+use std::collections::VecDeque;
+
+use super::entry::{BackfillKey, QueueEntry, Rank};
+use super::index::{Index, Least, Walk};
+use super::settings::BackfillOrder;
+use crate::units::PoolSetId;
+
+/// Past this length a search of the index beats a scan.
+const LONG: usize = 400;
+
+#[derive(Clone)]
+enum Entries {
+    Short(VecDeque<QueueEntry>),
+    Long(Index),
+}
+
+#[derive(Clone)]
+pub(super) struct PartitionQueue {
+    /// The pools that its jobs name.
+    pub(super) pools: PoolSetId,
+    entries: Entries,
+    /// Ranks that move, and promises for all, need a pass over everything anyway.
+    indexable: bool,
+    backfill_order: BackfillOrder,
+}
+
+impl PartitionQueue {
+    pub(super) fn new(pools: PoolSetId, indexable: bool, backfill_order: BackfillOrder) -> Self {
+        Self { pools, entries: Entries::Short(VecDeque::new()), indexable, backfill_order }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.head().is_none()
+    }
+
+    #[inline]
+    pub(super) fn head(&self) -> Option<&QueueEntry> {
+        match &self.entries {
+            Entries::Short(entries) => entries.front(),
+            Entries::Long(index) => index.entries().next(),
+        }
+    }
+
+    /// All of a queue that is not indexable.
+    pub(super) fn listed(&self) -> impl Iterator<Item = &QueueEntry> {
+        let listed = if let Entries::Short(entries) = &self.entries { Some(entries) } else { None };
+        listed.into_iter().flatten()
+    }
+
+    pub(super) fn insert(&mut self, entry: QueueEntry) {
+        match &mut self.entries {
+            Entries::Short(entries) if self.indexable && entries.len() >= LONG => {
+                let entries = std::mem::take(entries);
+                self.entries = Entries::Long(Index::default());
+                entries.into_iter().chain([entry]).for_each(|entry| self.insert(entry));
+            }
+            Entries::Short(entries) if entries.back().is_none_or(|last| last.rank < entry.rank) => {
+                entries.push_back(entry)
+            }
+            Entries::Short(entries) => entries.insert(entries.partition_point(|other| other.rank < entry.rank), entry),
+            Entries::Long(index) => index.insert(entry, self.backfill_order.key(&entry)),
+        }
+    }
+
+    pub(super) fn remove(&mut self, rank: Rank) {
+        match &mut self.entries {
+            Entries::Short(entries) => drop(entries.remove(entries.partition_point(|other| other.rank < rank))),
+            Entries::Long(index) => {
+                index.remove(rank);
+                if index.len() < LONG / 4 {
+                    self.entries = Entries::Short(index.entries().copied().collect());
+                }
+            }
+        }
+    }
+
+    pub(super) fn rerank(&mut self, mut rank: impl FnMut(&QueueEntry) -> u64) {
+        if let Entries::Short(entries) = &mut self.entries {
+            entries.iter_mut().for_each(|entry| entry.rank.0 = rank(entry));
+            entries.make_contiguous().sort_by_key(|entry| entry.rank);
+        }
+    }
+
+    /// The jobs in the order of backfilling. Any with more than `free_cpus` in all may be left out.
+    pub(super) fn candidates(&self, free_cpus: u64) -> Candidates<'_> {
+        match (&self.entries, self.backfill_order) {
+            (Entries::Long(index), _) => Candidates::Indexed(index.walk()),
+            (Entries::Short(entries), BackfillOrder::Queue) => Candidates::Listed(entries.iter()),
+            (Entries::Short(entries), BackfillOrder::Shortest) => {
+                let mut small = Vec::from_iter(entries.iter().filter(|entry| alone(entry).cpus <= free_cpus));
+                small.sort_by_key(|entry| entry.estimate);
+                Candidates::Sorted(small.into_iter())
+            }
+        }
+    }
+}
+
+#[inline]
+fn alone(entry: &QueueEntry) -> Least {
+    Least::of(entry, BackfillKey::default())
+}
+
+pub(super) enum Candidates<'a> {
+    Listed(std::collections::vec_deque::Iter<'a, QueueEntry>),
+    Sorted(std::vec::IntoIter<&'a QueueEntry>),
+    Indexed(Walk<'a>),
+}
+
+impl<'a> Candidates<'a> {
+    /// The next job that passes a test which no larger or longer job could pass in its place.
+    #[inline]
+    pub(super) fn next(&mut self, mut passes: impl FnMut(&Least) -> bool) -> Option<&'a QueueEntry> {
+        match self {
+            Self::Listed(entries) => entries.find(|entry| passes(&alone(entry))),
+            Self::Sorted(entries) => entries.find(|entry| passes(&alone(entry))),
+            Self::Indexed(walk) => walk.next(passes),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Which of the two ways of working an agent's timers and decisions go to.
+
+use super::agents::Agents;
+use super::context::{ManagerContext, Timer};
+use super::settings::ManagerKind;
+use crate::execution::JobState;
+
+impl Agents {
+    #[inline]
+    pub(super) fn on_timer(&mut self, context: &mut ManagerContext<'_>, timer: Timer) {
+        match timer {
+            Timer::Thought(agent) => self.end_attempt(context, agent),
+            Timer::Retry(id) if context.execution.jobs[id].unplaced == 0 => {
+                context.execution.jobs.move_to(context.now, id, JobState::Placed)
+            }
+            Timer::Retry(id) => self.enqueue(context, id),
+            Timer::Round => self.allocator.round_falls_due(),
+            Timer::OfferArrives(offer) => self.consider_offer(context, offer),
+            Timer::OfferAnswered(offer) => self.end_offer_thought(context, offer),
+            Timer::Promise => {}
+        }
+    }
+
+    #[inline]
+    pub(super) fn decide(&mut self, context: &mut ManagerContext<'_>) {
+        if self.in_force == ManagerKind::TwoLevel {
+            return self.run_rounds(context);
+        }
+        for agent in 0..self.agents.len() as u32 {
+            self.work_through_jobs(context, agent);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! What a lease costs.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::units::{Either, Time};
+
+/// How time is billed; default: exactly the time used.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub(super) struct BillingSettings(Either<NamedRule, CustomRule>);
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum NamedRule {
+    /// The time used.
+    Exact,
+    /// Each started hour, at the price when it starts.
+    Hour,
+    /// By the second, 60 s at least, and nothing if revoked within the first hour.
+    Aws,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CustomRule {
+    /// Each started increment is paid, at the price when it starts.
+    increment: Option<Time>,
+    /// The least time that is billed.
+    minimum: Option<Time>,
+    /// Bill from the launch, and not from when the machine is ready.
+    boot: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Billing {
+    increment: Time,
+    minimum: Time,
+    from_launch: bool,
+    /// A lease that is revoked before it is so old costs nothing.
+    refund_within: Time,
+}
+
+impl BillingSettings {
+    pub(crate) fn rule(&self) -> Billing {
+        let exact = Billing::default();
+        match self.0 {
+            Either::Word(NamedRule::Exact) => exact,
+            Either::Word(NamedRule::Hour) => Billing { increment: Time::HOUR, ..exact },
+            Either::Word(NamedRule::Aws) => {
+                Billing { increment: Time::SECOND, minimum: Time::MINUTE, refund_within: Time::HOUR, ..exact }
+            }
+            Either::Long(CustomRule { increment, minimum, boot }) => Billing {
+                increment: increment.unwrap_or_default(),
+                minimum: minimum.unwrap_or_default(),
+                from_launch: boot.unwrap_or(false),
+                ..exact
+            },
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EndedBy {
+    Released,
+    Revoked,
+    Failed,
+    End,
+}
+
+impl EndedBy {
+    pub(crate) fn name(self) -> &'static str {
+        ["released", "revoked", "failed", "end"][self as usize]
+    }
+}
+
+/// One machine from its launch to its end: a row of the bill.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Lease {
+    pub(crate) pool: usize,
+    /// Within its pool, from 1.
+    pub(crate) machine: u32,
+    pub(crate) launch: Time,
+    pub(crate) ready: Option<Time>,
+    pub(crate) end: Time,
+    pub(crate) ended_by: EndedBy,
+    pub(crate) billed: Time,
+    /// `None` where the pool has no price.
+    pub(crate) cost: Option<f64>,
+}
+
+impl Billing {
+    fn rounded_up(&self, time: Time) -> Time {
+        if self.increment.is_zero() { time } else { self.increment * time.nanos().div_ceil(self.increment.nanos()) }
+    }
+
+    fn billed(&self, used: Time) -> Time {
+        self.rounded_up(used).max(self.minimum)
+    }
+
+    fn start(&self, launch: Time, ready: Option<Time>) -> Option<Time> {
+        if self.from_launch { Some(launch) } else { ready }
+    }
+
+    /// Until when a machine is paid for, if it is kept until `time`.
+    pub(crate) fn paid_until(&self, launch: Time, ready: Time, time: Time) -> Time {
+        let start = self.start(launch, Some(ready)).unwrap_or(ready);
+        start + self.billed(time - start)
+    }
+
+    /// Fills in what a lease is billed. `prices` are those paid from time 0, or none.
+    pub(crate) fn bill(&self, lease: Lease, prices: &[(Time, f64)]) -> Lease {
+        let free = Lease { billed: Time::ZERO, cost: prices.first().map(|_| 0.0), ..lease };
+        let Some(start) = self.start(lease.launch, lease.ready) else { return free };
+        if lease.ended_by == EndedBy::Revoked && lease.end - start < self.refund_within {
+            return free;
+        }
+        let billed = self.billed(lease.end - start);
+        let first = prices.partition_point(|(time, _)| *time <= start).saturating_sub(1);
+        let met =
+            &prices[first..prices.partition_point(|(time, _)| *time < lease.end).max(first + 1).min(prices.len())];
+        // An increment belongs to the price in force when it starts, and what is billed past the end to the last price.
+        let boundary = |index: usize| met.get(index).map_or(billed, |(time, _)| self.rounded_up(*time - start));
+        let parts = met
+            .iter()
+            .enumerate()
+            .map(|(index, (_, price))| price * (boundary(index + 1) - boundary(index)).as_secs_f64());
+        Lease { billed, cost: free.cost.map(|_| parts.sum::<f64>() / Time::HOUR.as_secs_f64()), ..lease }
+    }
+}

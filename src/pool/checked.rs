@@ -1,0 +1,171 @@
+//! A pool whose settings have been checked.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::billing::Billing;
+use super::market::{Market, Quote, RandomStart};
+use crate::cluster::Layout;
+use crate::engine::Seed;
+use crate::error::Result;
+use crate::stats::distribution::{Distribution, Draw};
+use crate::units::{Bytes, Resources, Time};
+use crate::workload::JobKey;
+
+/// A checked pool.
+pub(crate) struct Pool {
+    pub(crate) name: String,
+    /// The most machines that it can have at once.
+    pub(crate) most: u32,
+    pub(crate) capacity: Resources,
+    /// Bytes a second for each machine.
+    pub(crate) network: Option<Bytes>,
+    /// What each task of a stage takes here beside its work, and how its time varies if the stage does not say.
+    pub(crate) overhead: Time,
+    pub(crate) spread: Option<Distribution>,
+    /// How many are wanted while it is open.
+    pub(crate) machines: u32,
+    pub(crate) from: Option<Moment>,
+    pub(crate) until: Option<Moment>,
+    pub(crate) speed: Draw<f64>,
+    pub(crate) price: Option<f64>,
+    pub(crate) boot: Draw<Time>,
+    pub(crate) billing: Billing,
+    pub(crate) scale: Option<Scale>,
+    pub(crate) power: Option<Power>,
+    pub(crate) failures: Option<Failures>,
+    pub(crate) outages: Vec<Outage>,
+    pub(crate) market: Option<Market>,
+    pub(crate) fallback: Option<Fallback>,
+    /// The pool that stands in for this one.
+    pub(crate) covered_by: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Moment {
+    At(Time),
+    /// A job's id, until [`Pool::find_jobs`] has found it.
+    Named(String),
+    EndOf(JobKey),
+}
+
+pub(crate) struct Failures {
+    pub(crate) between: Draw<Time>,
+    pub(crate) repair: Draw<Time>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Outage {
+    /// From 0.
+    pub(crate) machine: u32,
+    pub(crate) at: Time,
+    pub(crate) repair: Time,
+}
+
+pub(crate) struct Fallback {
+    pub(crate) covers: Vec<usize>,
+    pub(crate) when: When,
+}
+
+/// Launch machines for the waiting tasks, and release those that stand empty.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Scale {
+    #[serde(default)]
+    pub(crate) min: u32,
+    pub(crate) max: u32,
+    /// How long a machine must have been empty; default 0.
+    pub(crate) idle: Option<Time>,
+}
+
+/// Watts a machine, linear in its CPU use.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Power {
+    pub(crate) idle: f64,
+    pub(crate) busy: f64,
+    #[serde(default)]
+    pub(crate) off: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum When {
+    /// Whenever the other pool has fewer machines than it wants.
+    #[default]
+    Short,
+    /// For good, once a job's slack is down to twice the boot time.
+    Deadline,
+    /// As `deadline`, and also while there is no spot and the job is behind even progress.
+    Uniform,
+}
+
+/// The machines that `pools` could have. Placement leaves the share `headroom` of each free.
+pub(crate) fn layout_of(pools: &[Pool], headroom: f64) -> Layout {
+    let mut layout = Layout::new(pools.iter().map(|pool| (pool.name.clone(), pool.most, pool.capacity)), headroom);
+    layout.pools.iter_mut().zip(pools).for_each(|(shape, pool)| shape.stands_in_for = pool.stands_in_for());
+    layout
+}
+
+impl Pool {
+    /// How many machines are wanted from time 0.
+    pub(crate) fn first_machines(&self) -> u32 {
+        if self.from.as_ref().is_none_or(|from| *from == Moment::At(Time::ZERO)) { self.machines } else { 0 }
+    }
+
+    /// Whether a machine can go while it runs a task.
+    pub(crate) fn is_volatile(&self) -> bool {
+        self.until.is_some()
+            || self.failures.is_some()
+            || !self.outages.is_empty()
+            || self.market.is_some()
+            || self.fallback.is_some()
+    }
+
+    /// Whether its machines are all there from time 0 to the end.
+    pub(crate) fn is_fixed(&self) -> bool {
+        let steady = self.from.is_none() && self.scale.is_none() && self.covered_by.is_none();
+        steady && !self.is_volatile() && self.boot == Draw::Fixed(Time::ZERO)
+    }
+
+    /// The pools whose machines it replaces.
+    fn stands_in_for(&self) -> Vec<u16> {
+        self.fallback.iter().flat_map(|fallback| &fallback.covers).map(|pool| *pool as u16).collect()
+    }
+
+    pub(crate) fn scales(&self) -> bool {
+        self.scale.is_some()
+    }
+
+    /// Whether it is launched to meet deadlines.
+    pub(crate) fn watches_deadlines(&self) -> bool {
+        self.fallback.as_ref().is_some_and(|fallback| fallback.when != When::Short)
+    }
+
+    pub(crate) fn is_priced(&self) -> bool {
+        self.price.is_some() || self.market.as_ref().is_some_and(Market::has_prices)
+    }
+
+    /// The prices that a run with `seed` meets here up to `until`, were its histories that long.
+    pub(crate) fn price_path(&self, random_start: RandomStart, seed: Seed, until: Time) -> Vec<(Time, f64)> {
+        let Some(market) = &self.market else { return vec![(Time::ZERO, self.price.unwrap_or(0.0))] };
+        let mut quote = Quote::new(market, self.price, random_start.draw(seed), seed);
+        let times = std::iter::successors(Some((Time::ZERO, quote.price)), |_| {
+            let next = Some(quote.next_change(market)).filter(|next| *next <= until)?;
+            quote.move_to(market, next);
+            Some((next, quote.price))
+        });
+        times.map(|(time, price)| (time, price.unwrap_or(0.0))).collect()
+    }
+
+    /// Turns the job ids in `from` and `until` into jobs.
+    pub(crate) fn find_jobs(&mut self, mut find: impl FnMut(&str) -> Result<JobKey>) -> Result<()> {
+        for (key, moment) in [("from", &mut self.from), ("until", &mut self.until)] {
+            if let Some(Moment::Named(id)) = moment {
+                let job = find(id).map_err(|error| error.within("it is neither a time nor a job").at_key(key))?;
+                *moment = Some(Moment::EndOf(job));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! Passes what the execution, the manager and the fleet have done on to each other.
+
+use super::state::{Event, State};
+use super::world::World;
+use crate::cloud::{FleetContext, MachineChange};
+use crate::engine::Phase;
+use crate::execution::{Change, StopCause};
+use crate::manager::{Manager, ManagerContext, Timer};
+use crate::pool::EndedBy;
+use crate::units::Time;
+
+impl State {
+    /// Passes every change on, and retires the jobs that are over.
+    #[inline]
+    pub(super) fn settle(&mut self, world: &World) {
+        loop {
+            self.pass_changes_on(world);
+            let Some(record) = self.execution.retire(self.now, &world.links) else { return };
+            self.records.jobs.push(*record);
+            if world.links.is_watched(record.spec.key) {
+                self.fleet.job_ended(&world.pools, record.spec.key);
+                self.due.provisioning |= !world.fixed;
+            }
+        }
+    }
+
+    #[inline]
+    fn pass_changes_on(&mut self, world: &World) {
+        while let Some(change) = self.execution.next_change() {
+            self.due.provisioning |= world.follows_jobs;
+            match change {
+                Change::Eligible(job) => self.tell_manager(world, |manager, context| manager.submit(context, job)),
+                Change::Started => {
+                    self.stall.task_started(self.now);
+                    self.watchdog.progress(self.now);
+                }
+                Change::Stopped { job, tasks } => {
+                    self.tell_manager(world, |manager, context| manager.stopped(context, job, tasks));
+                }
+                Change::Requeued(job) => {
+                    self.tell_manager(world, |manager, context| manager.take_back(context, job));
+                    self.watch_restarts(world, job);
+                }
+                Change::Emptied(machine) => {
+                    self.provisioner.machine_emptied(self.now, &world.pools, &self.fleet, machine);
+                    self.set_fleet_timers();
+                }
+            }
+        }
+    }
+
+    /// Lets the manager hear or do something, and sets the timers that it asks for.
+    #[inline]
+    pub(super) fn tell_manager(&mut self, world: &World, tell: impl FnOnce(&mut Manager, &mut ManagerContext<'_>)) {
+        let mut context = ManagerContext {
+            now: self.now,
+            policy: &world.policy,
+            workloads: &world.workloads,
+            users: &world.users,
+            execution: &mut self.execution,
+            timers: &mut self.timers,
+        };
+        tell(&mut self.manager, &mut context);
+        (self.due.decision, self.due.readings) = (true, true);
+        for (time, timer) in self.timers.drain(..) {
+            // A job that comes back is an arrival, so that all of an instant's are there before anything is decided.
+            let phase = if matches!(timer, Timer::Retry(_)) { Phase::Arrivals } else { Phase::Decisions };
+            self.queue.push(time.min(Time::TOO_LATE), phase, Event::Manager(timer));
+        }
+    }
+
+    pub(super) fn provision(&mut self, world: &World) {
+        self.due.provisioning = false;
+        self.provisioner.provision(&mut FleetContext {
+            now: self.now,
+            pools: &world.pools,
+            workloads: &world.workloads,
+            links: &world.links,
+            execution: &mut self.execution,
+            fleet: &mut self.fleet,
+        });
+        self.follow_fleet(world);
+    }
+
+    /// Carries out what has happened to the fleet's machines.
+    pub(super) fn follow_fleet(&mut self, world: &World) {
+        self.set_fleet_timers();
+        for lease in self.fleet.leases.drain(..) {
+            self.bill.add(&lease);
+            self.records.leases.push(lease);
+        }
+        if self.fleet.changes.is_empty() {
+            return;
+        }
+        for change in std::mem::take(&mut self.fleet.changes) {
+            self.change_machine(world, change);
+        }
+        self.tell_manager(world, Manager::capacity_changed);
+        self.settle(world);
+    }
+
+    fn change_machine(&mut self, world: &World, change: MachineChange) {
+        let now = self.now;
+        match change {
+            MachineChange::Up { machine, speed } => {
+                self.execution.add_machine(now, machine, speed);
+                self.provisioner.machine_emptied(now, &world.pools, &self.fleet, machine);
+                self.set_fleet_timers();
+            }
+            MachineChange::Warn { machine, gone_at, must_save } => {
+                for group in self.execution.drain(machine) {
+                    self.execution.warn(now, group, gone_at - now, must_save);
+                }
+            }
+            MachineChange::Down { machine, cause } => {
+                let cause = if cause == EndedBy::Released { StopCause::Released } else { StopCause::Lost };
+                for group in self.execution.drain(machine) {
+                    self.execution.stop(now, group, cause);
+                    self.pass_changes_on(world);
+                }
+                self.execution.remove_machine(now, machine);
+                self.pass_changes_on(world);
+            }
+        }
+    }
+
+    fn set_fleet_timers(&mut self) {
+        let of_fleet = self.fleet.timers.drain(..).map(|(time, phase, event)| (time, phase, Event::Fleet(event)));
+        let reminders = self.provisioner.reminders.drain(..);
+        let of_provisioner = reminders.map(|(time, reminder)| (time, Phase::Scaling, Event::Provisioning(reminder)));
+        for (time, phase, event) in of_fleet.chain(of_provisioner).filter(|(time, ..)| *time <= Time::LIMIT) {
+            self.fleet_events_pending += 1;
+            self.queue.push(time, phase, event);
+        }
+    }
+}

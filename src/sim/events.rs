@@ -1,0 +1,81 @@
+//! What each event sets in motion.
+
+use super::state::{Event, State};
+use super::world::World;
+use crate::engine::Phase;
+use crate::error::{Error, Result};
+use crate::units::Time;
+
+/// The most jobs that may be waiting or running at once, at some 350 bytes each.
+const MAX_LIVE_JOBS: usize = 20_000_000;
+
+impl State {
+    /// Handles the next event, and says whether a selector must be asked.
+    #[inline]
+    pub(super) fn handle_event(&mut self, world: &World) -> Result<bool> {
+        self.due.readings = true;
+        match self.queue.pop() {
+            Some(Event::Arrival(workload)) => self.arrive(world, workload)?,
+            Some(Event::Manager(timer)) => {
+                self.tell_manager(world, |manager, context| manager.on_timer(context, timer));
+                self.settle(world);
+            }
+            Some(Event::Fleet(event)) => {
+                self.fleet_events_pending -= 1;
+                self.due.provisioning = true;
+                self.fleet.on_event(self.now, &world.pools, event);
+                self.follow_fleet(world);
+            }
+            Some(Event::Provisioning(reminder)) => {
+                self.fleet_events_pending -= 1;
+                self.due.provisioning = true;
+                self.provisioner.on_reminder(&self.fleet, reminder);
+            }
+            Some(Event::Choice) => {
+                self.choice_pending = false;
+                if let Some(every) = world.policy.switching.every {
+                    self.queue.push(self.now + every, Phase::Decisions, Event::Choice);
+                }
+                return Ok(true);
+            }
+            None => {}
+        }
+        Ok(false)
+    }
+
+    #[inline]
+    pub(super) fn draw_arrival(&mut self, world: &World, workload: u32) {
+        let feed = &mut self.feeds[workload as usize];
+        let job = feed.source.next(&world.workloads[workload as usize]);
+        feed.next = job.filter(|job| world.duration.is_none_or(|end| job.submit < end));
+        if let Some(job) = &feed.next {
+            self.arrivals_pending += 1;
+            // Jobs of one instant arrive in the order of the file.
+            self.queue.push_ranked(job.submit.min(Time::TOO_LATE), Phase::Arrivals, workload, Event::Arrival(workload));
+        }
+    }
+
+    #[inline]
+    fn arrive(&mut self, world: &World, workload: u32) -> Result<()> {
+        if self.execution.jobs.len() >= MAX_LIVE_JOBS {
+            let error =
+                Error::input(format!("over 20,000,000 jobs were waiting or running after {}", self.now.rounded()));
+            return Err(error.with_help("the load is far above the capacity: lengthen the gaps or add machines"));
+        }
+        let Some(spec) = self.feeds[workload as usize].next.take() else { return Ok(()) };
+        self.arrivals_pending -= 1;
+        self.watchdog.progress(self.now);
+        self.execution.submit(self.now, spec, &world.links);
+        self.due.provisioning |= world.follows_jobs;
+        self.settle(world);
+        self.draw_arrival(world, workload);
+        if self.recording.arrivals {
+            self.records.arrivals.push(spec);
+        }
+        if world.policy.switches() && world.policy.switching.every.is_none() && !self.choice_pending {
+            self.choice_pending = true;
+            self.queue.push(self.now, Phase::Decisions, Event::Choice);
+        }
+        Ok(())
+    }
+}

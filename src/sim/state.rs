@@ -1,0 +1,173 @@
+//! What a run is made of, and how it begins.
+
+use std::sync::Arc;
+
+use super::watches::{StallWatch, Watchdog};
+use super::world::World;
+use crate::cloud::{Fleet, FleetEvent, PowerMeter, Provisioner, Reminder};
+use crate::cluster::Cluster;
+use crate::engine::{EventQueue, Phase, Seed};
+use crate::execution::{Execution, JobRecord};
+use crate::manager::{Manager, Timer};
+use crate::metrics::Bill;
+use crate::pool::Lease;
+use crate::units::{Integral, Time};
+use crate::workload::{JobSpec, Source};
+
+/// All but the ends of tasks, which the execution keeps.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Event {
+    /// The next job of this workload.
+    Arrival(u32),
+    Manager(Timer),
+    Fleet(FleetEvent),
+    Provisioning(Reminder),
+    /// The switching manager's selector is asked.
+    Choice,
+}
+
+/// What the caller wants to hear beyond the jobs and the leases. None of it changes what happens.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Recording {
+    /// What held each job up.
+    pub(crate) wait_causes: bool,
+    pub(crate) arrivals: bool,
+}
+
+/// What has happened since the caller last cleared it.
+#[derive(Clone, Default)]
+pub(crate) struct Records {
+    pub(crate) jobs: Vec<JobRecord>,
+    pub(crate) leases: Vec<Lease>,
+    /// The jobs that were submitted, of which a selector's features are made.
+    pub(crate) arrivals: Vec<JobSpec>,
+}
+
+impl Records {
+    pub(crate) fn clear(&mut self) {
+        self.jobs.clear();
+        self.leases.clear();
+        self.arrivals.clear();
+    }
+}
+
+/// A workload's cursor, and its job that is about to arrive.
+#[derive(Clone)]
+pub(super) struct Feed {
+    pub(super) source: Source,
+    pub(super) next: Option<JobSpec>,
+}
+
+/// The steps that this instant still owes. Each happens once, after all that comes before it.
+#[derive(Clone, Copy)]
+pub(super) struct Due {
+    pub(super) provisioning: bool,
+    pub(super) decision: bool,
+    /// The readings that hold until the next instant.
+    pub(super) readings: bool,
+}
+
+/// All of a run that changes.
+#[derive(Clone)]
+pub(super) struct State {
+    pub(super) now: Time,
+    pub(super) queue: EventQueue<Event>,
+    pub(super) due: Due,
+    pub(super) execution: Execution,
+    pub(super) manager: Manager,
+    /// Scratch: those that the manager has just set.
+    pub(super) timers: Vec<(Time, Timer)>,
+    pub(super) fleet: Fleet,
+    pub(super) provisioner: Provisioner,
+    pub(super) feeds: Vec<Feed>,
+    pub(super) arrivals_pending: usize,
+    pub(super) fleet_events_pending: usize,
+    pub(super) choice_pending: bool,
+    pub(super) locked: Integral,
+    pub(super) power: Option<PowerMeter>,
+    /// Of the leases that have ended.
+    pub(super) bill: Bill,
+    pub(super) stall: StallWatch,
+    pub(super) watchdog: Watchdog,
+    pub(super) ended: bool,
+    /// Why the run ended with work that could never be done.
+    pub(super) stuck: Option<String>,
+    pub(super) recording: Recording,
+    pub(super) records: Records,
+}
+
+#[derive(Clone)]
+pub(crate) struct Sim {
+    pub(super) world: Arc<World>,
+    pub(super) state: State,
+}
+
+impl Sim {
+    pub(crate) fn new(world: &Arc<World>, seed: Seed, recording: Recording) -> Self {
+        Self { state: State::new(world, seed, recording), world: world.clone() }
+    }
+
+    pub(crate) fn world(&self) -> &Arc<World> {
+        &self.world
+    }
+
+    pub(crate) fn now(&self) -> Time {
+        self.state.now
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.state.ended
+    }
+
+    pub(crate) fn records(&mut self) -> &mut Records {
+        &mut self.state.records
+    }
+}
+
+impl State {
+    fn new(world: &World, seed: Seed, recording: Recording) -> Self {
+        let mut cluster = Cluster::new(world.layout.clone(), &world.policy.placement, world.background.as_ref(), seed);
+        let fleet = Fleet::new(&world.pools, world.random_start, world.duration.is_none(), seed, &mut cluster);
+        if let Some(each) = world.size_if_machines_are_alike(&cluster) {
+            cluster.merge_pools(each);
+        }
+        let feed = |(index, workload)| Feed { source: Source::new(index, workload, seed), next: None };
+        let mut state = Self {
+            now: Time::ZERO,
+            queue: EventQueue::new(),
+            due: Due { provisioning: !world.fixed, decision: false, readings: true },
+            execution: Execution::new(cluster, &world.pools, &world.workloads, world.warmup, world.tracking(), seed),
+            manager: Manager::new(
+                &world.policy,
+                &world.workloads,
+                world.warmup,
+                world.common_need(),
+                recording.wait_causes,
+            ),
+            timers: Vec::new(),
+            provisioner: Provisioner::new(&world.pools),
+            feeds: (0..).zip(world.workloads.iter()).map(feed).collect(),
+            arrivals_pending: 0,
+            fleet_events_pending: 0,
+            choice_pending: false,
+            locked: Integral::starting(world.warmup),
+            power: PowerMeter::new(&world.pools),
+            bill: Bill { cost: fleet.is_priced().then_some(0.0), ..Bill::default() },
+            stall: StallWatch::default(),
+            watchdog: Watchdog::default(),
+            ended: false,
+            stuck: None,
+            recording,
+            records: Records::default(),
+            fleet,
+        };
+        state.follow_fleet(world);
+        for workload in 0..world.workloads.len() as u32 {
+            state.draw_arrival(world, workload);
+        }
+        if let Some(every) = world.policy.switching.every.filter(|_| world.policy.switches()) {
+            state.queue.push(every, Phase::Decisions, Event::Choice);
+        }
+        state
+    }
+}

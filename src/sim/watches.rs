@@ -1,0 +1,48 @@
+//! What is remembered in order to tell that a run has stalled, or will never end.
+
+use crate::units::Time;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct StallWatch {
+    pub(super) last_start: Time,
+    /// Since when a task has fitted and none has started.
+    pub(super) idle_since: Option<Time>,
+    pub(super) stalled: bool,
+}
+
+impl StallWatch {
+    #[inline]
+    pub(super) fn task_started(&mut self, now: Time) {
+        self.last_start = now;
+        self.lift(now);
+    }
+
+    #[inline]
+    pub(super) fn lift(&mut self, now: Time) {
+        self.stalled = self.has_stalled(now);
+        self.idle_since = None;
+    }
+
+    #[inline]
+    pub(super) fn has_stalled(&self, now: Time) -> bool {
+        self.stalled || self.idle_since.is_some_and(|since| now - since >= Time::HOUR)
+    }
+
+    /// Nothing will ever happen again, so the hour will pass.
+    pub(super) fn wait_for_ever(&mut self) {
+        self.stalled |= self.idle_since.is_some();
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Watchdog {
+    pub(super) last_progress: Time,
+    pub(super) idle_instants: u64,
+}
+
+impl Watchdog {
+    #[inline]
+    pub(super) fn progress(&mut self, now: Time) {
+        *self = Self { last_progress: now, idle_instants: 0 };
+    }
+}

@@ -1,0 +1,54 @@
+//! The machines, the jobs and the rules of one point of a scenario.
+
+use std::sync::Arc;
+
+use crate::cluster::{Background, Cluster, Layout};
+use crate::execution::Tracking;
+use crate::manager::Policy;
+use crate::pool::{Pool, RandomStart};
+use crate::units::{Need, Resources, Time};
+use crate::workload::{Links, Users, Workload};
+
+pub(crate) struct World {
+    /// What time 0 is.
+    pub(crate) start: Option<jiff::ZonedDateTime>,
+    pub(crate) duration: Option<Time>,
+    pub(crate) warmup: Time,
+    pub(crate) layout: Arc<Layout>,
+    pub(crate) pools: Arc<[Pool]>,
+    pub(crate) random_start: RandomStart,
+    pub(crate) background: Option<Background>,
+    pub(crate) workloads: Arc<[Workload]>,
+    pub(crate) users: Users,
+    pub(crate) links: Links,
+    pub(crate) policy: Policy,
+    /// Every machine is there from start to end.
+    pub(crate) fixed: bool,
+    /// Provisioning depends on how the jobs stand.
+    pub(crate) follows_jobs: bool,
+}
+
+impl World {
+    pub(super) fn tracking(&self) -> Tracking {
+        let scales = self.pools.iter().any(Pool::scales);
+        Tracking {
+            groups: self.pools.iter().any(Pool::is_volatile),
+            waiting_needs: scales || self.policy.makes_offers(),
+            empty_machines: scales,
+        }
+    }
+
+    /// The need of every task, if they are all alike and no machine can go.
+    pub(super) fn common_need(&self) -> Option<Need> {
+        let first = self.workloads.first().and_then(Workload::common_need);
+        first.filter(|_| self.fixed && self.workloads.iter().skip(1).all(|workload| workload.common_need() == first))
+    }
+
+    /// The size of every task, where it cannot matter on which machine of a pool one runs, as in most HPC logs.
+    pub(super) fn size_if_machines_are_alike(&self, cluster: &Cluster) -> Option<Resources> {
+        if self.policy.needs_real_machines() || cluster.speeds_vary() {
+            return None;
+        }
+        self.common_need().map(|need| need.each)
+    }
+}

@@ -1,0 +1,148 @@
+//! A workload whose settings have been checked.
+
+use std::sync::Arc;
+
+use super::checkpoint::Checkpoint;
+use super::profile::Profile;
+use super::spec::need;
+use super::stages::StageSpec;
+use super::template::Template;
+use super::think::Think;
+use super::trace::Trace;
+use crate::stats::distribution::{Distribution, Draw};
+use crate::units::{Need, PoolSetId, Time};
+
+/// A checked workload.
+pub(crate) struct Workload {
+    pub(crate) name: String,
+    /// Whether each job's tasks start together, and hold their room until the last one ends.
+    pub(crate) gang: bool,
+    pub(crate) agents: u32,
+    pub(crate) think: Think,
+    /// What each task's time is multiplied by.
+    pub(crate) spread: Option<Distribution>,
+    pub(crate) checkpoint: Checkpoint,
+    pub(crate) restarts: Option<u32>,
+    /// The ids that jobs with no `after` of their own wait for.
+    pub(super) after: Box<[Arc<str>]>,
+    pub(super) template: Template,
+    pub(super) arrivals: Arrivals,
+    /// One for each listed job, where those are the stages of a workflow.
+    pub(super) stages: Vec<StageSpec>,
+    pub(super) count: Option<u64>,
+    pub(super) load: f64,
+}
+
+pub(super) enum Arrivals {
+    Drawn {
+        gap: Draw<Time>,
+        profile: Option<Profile>,
+    },
+    Listed(Vec<ListedJob>),
+    /// `users` and `pools` give this scenario's ids for the trace's own numbering.
+    Traced {
+        trace: Arc<Trace>,
+        users: Vec<u32>,
+        pools: Vec<PoolSetId>,
+    },
+}
+
+pub(super) struct ListedJob {
+    pub(super) id: Option<Arc<str>>,
+    pub(super) submit: Draw<Time>,
+    pub(super) after: Option<Box<[Arc<str>]>>,
+    pub(super) template: Template,
+}
+
+impl Workload {
+    /// The id that a list or a log gave the job at `index`. Without one, a job goes by its position from 1.
+    pub(crate) fn given_id(&self, index: u64) -> Option<&Arc<str>> {
+        match &self.arrivals {
+            Arrivals::Drawn { .. } => None,
+            Arrivals::Listed(jobs) => jobs[index as usize].id.as_ref(),
+            Arrivals::Traced { trace, .. } => trace.job(index as usize).id.as_ref(),
+        }
+    }
+
+    pub(crate) fn stages(&self) -> &[StageSpec] {
+        &self.stages
+    }
+
+    pub(crate) fn id(&self, index: u64) -> String {
+        self.given_id(index).map_or_else(|| (index + 1).to_string(), ToString::to_string)
+    }
+
+    /// The ids that the job at `index` names in an `after` of its own.
+    pub(super) fn own_after(&self, index: usize) -> Option<&[Arc<str>]> {
+        match &self.arrivals {
+            Arrivals::Drawn { .. } => None,
+            Arrivals::Listed(jobs) => jobs[index].after.as_deref(),
+            Arrivals::Traced { trace, .. } => Some(&*trace.job(index).after).filter(|ids| !ids.is_empty()),
+        }
+    }
+
+    /// How many jobs are known before the run, as opposed to drawn during it.
+    pub(super) fn known_jobs(&self) -> usize {
+        let all = match &self.arrivals {
+            Arrivals::Drawn { .. } => 0,
+            Arrivals::Listed(jobs) => jobs.len(),
+            Arrivals::Traced { trace, .. } => trace.len(),
+        };
+        self.count.map_or(all, |count| all.min(count as usize))
+    }
+
+    pub(super) fn has_links(&self) -> bool {
+        !self.after.is_empty()
+            || match &self.arrivals {
+                Arrivals::Drawn { .. } => false,
+                Arrivals::Listed(jobs) => jobs.iter().any(|job| job.after.is_some()),
+                Arrivals::Traced { trace, .. } => trace.has_links,
+            }
+    }
+
+    fn templates(&self) -> impl Iterator<Item = &Template> {
+        let listed = if let Arrivals::Listed(jobs) = &self.arrivals { jobs.as_slice() } else { &[] };
+        listed.iter().map(|job| &job.template).chain(listed.is_empty().then_some(&self.template))
+    }
+
+    fn trace(&self) -> Option<&Trace> {
+        if let Arrivals::Traced { trace, .. } = &self.arrivals { Some(trace) } else { None }
+    }
+
+    /// The need of every task, if they are all alike.
+    pub(crate) fn common_need(&self) -> Option<Need> {
+        if let Arrivals::Traced { trace, pools, .. } = &self.arrivals {
+            let (first, template) = (trace.alike()?, &self.template);
+            let demand = template.fixed_demand(first.cpus, first.memory, first.gpus)?;
+            return Some(need(demand, pools.first().copied().unwrap_or(template.pools)));
+        }
+        let mut needs = self.templates().map(|job| Some(need(job.fixed_demand(None, None, None)?, job.pools)));
+        let first = needs.next()?;
+        first.filter(|_| needs.all(|need| need == first))
+    }
+
+    pub(crate) fn has_priorities(&self) -> bool {
+        self.templates().any(|job| job.priority != 0) || self.trace().is_some_and(|trace| trace.has_priorities)
+    }
+
+    pub(crate) fn has_deadlines(&self) -> bool {
+        self.templates().any(|job| job.deadline.is_some())
+            || self.trace().is_some_and(|trace| trace.last_deadline.is_some())
+    }
+
+    /// When the last deadline falls, by the means of whatever is drawn.
+    pub(crate) fn last_deadline(&self) -> Option<Time> {
+        let due = |submit: f64, job: &Template| Some(submit / self.load + job.deadline.as_ref()?.mean());
+        let seconds = match &self.arrivals {
+            Arrivals::Drawn { gap, .. } => due(gap.mean() * self.count? as f64, &self.template),
+            Arrivals::Listed(jobs) => {
+                jobs.iter().filter_map(|job| due(job.submit.mean(), &job.template)).reduce(f64::max)
+            }
+            Arrivals::Traced { trace, .. } => {
+                let by_default = due(trace.last_submit().as_secs_f64(), &self.template);
+                by_default.into_iter().chain(trace.last_deadline.map(Time::as_secs_f64)).reduce(f64::max)
+            }
+        };
+        seconds.map(crate::units::Quantity::from_f64)
+    }
+}

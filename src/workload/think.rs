@@ -1,0 +1,28 @@
+//! `think`: what a scheduling attempt takes.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::units::Time;
+
+/// How long an agent thinks for an attempt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Think {
+    /// For the job.
+    job: Option<Time>,
+    /// For each task that is still unplaced.
+    task: Option<Time>,
+}
+
+impl Think {
+    /// With the parts that it lacks taken from `other`.
+    pub(super) fn or(self, other: Self) -> Self {
+        Self { job: self.job.or(other.job), task: self.task.or(other.task) }
+    }
+
+    #[inline]
+    pub(crate) fn time(&self, tasks: u32) -> Time {
+        self.job.unwrap_or_default() + self.task.unwrap_or_default() * u64::from(tasks)
+    }
+}
