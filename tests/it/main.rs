@@ -1,5 +1,6 @@
 //! Behaviour, tested through the real binary and the public library.
 
+mod circles;
 mod experiments;
 mod floors;
 mod learning;
