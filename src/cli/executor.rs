@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::options::Destination;
 use super::{Status, merge, terminal};
 use crate::error::{Error, Result};
-use crate::experiment::ShardSet;
 use crate::experiment::slurm::{self, JobArray, News};
+use crate::experiment::{ShardSet, dataset, open_shard};
 use crate::report::count;
 use crate::results::Shard;
 use crate::store::Claim;
@@ -78,7 +78,11 @@ impl ExecutorOptions {
         let start =
             [std::env::current_exe()?.into()].into_iter().chain(arguments.next()).chain(["--array-task".into()]);
         let command = (start.collect(), arguments.collect());
-        let array = JobArray { command, shards: self.shards, runs, sbatch_options: self.sbatch_options()? };
+        let is_sound = match claim.command {
+            dataset::COMMAND => dataset::is_sound_shard,
+            _ => |folder: &Path| open_shard(folder).is_ok(),
+        };
+        let array = JobArray { command, shards: self.shards, runs, sbatch_options: self.sbatch_options()?, is_sound };
         let bar = terminal::progress(0, "shards");
         let note = |line: String| bar.suspend(|| terminal::complain(line));
         let folders = array.run(&assignment.out, claim, assignment.overwrite, &|news| match news {

@@ -38,6 +38,12 @@ fn with_interval(estimate: Estimate, factor: f64) -> String {
     }
 }
 
+fn warn_of_mending(runs: usize) {
+    if runs > 0 {
+        terminal::warn(format_args!("found {} damaged in the folder, and simulated afresh", count(runs, "run")));
+    }
+}
+
 /// Prints the table, the warnings and the requirements that fail.
 pub(super) fn print(results: &Results, folder: &Path) -> Status {
     let points = Vec::from_iter((0..results.points().len()).filter(|point| !results.at(*point).is_empty()));
@@ -79,6 +85,7 @@ pub(super) fn print(results: &Results, folder: &Path) -> Status {
         }
         (None, count) => format!("\nMeans over {count} replications, with 95% confidence intervals."),
     });
+    warn_of_mending(results.mended);
     results.warnings().iter().for_each(terminal::warn);
     let report = if results.outline.shard.is_none() { " and report.html" } else { "" };
     terminal::say(format_args!("The results{report} are in {}", terminal::quoted(folder)));
@@ -92,6 +99,7 @@ pub(super) fn print(results: &Results, folder: &Path) -> Status {
 }
 
 pub(super) fn print_dataset(made: &Made) -> Status {
+    warn_of_mending(made.mended);
     if made.runs_without_rows > 0 {
         let why = "they met no decision after the warm-up, or their objective has no value";
         terminal::warn(format_args!("{} of {} gave no row: {why}", made.runs_without_rows, count(made.runs, "run")));

@@ -7,20 +7,22 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::logs::LogWriters;
-use super::parts::{PARTS, part};
+use super::parts::{Condition, PARTS, Part};
 use super::tables;
 use crate::analysis::ReportOptions;
 use crate::error::{Error, Result};
 use crate::report::Page;
 use crate::results::journal::{self, Appender};
 use crate::results::{Outline, Results, RunKey, RunRecord};
-use crate::scenario::Scenario;
+use crate::scenario::{Log, Scenario};
 use crate::store::{Claim, Folder, hash_bytes};
 
 pub(super) struct ResultsFolder {
     folder: Folder,
     outline: Outline,
     finished: BTreeMap<RunKey, RunRecord>,
+    /// The runs that it had, but not as they were written.
+    damaged: usize,
     journal: Appender,
 }
 
@@ -57,12 +59,21 @@ impl ResultsFolder {
             folder.subfolder(PARTS)?;
         }
         let file = folder.reserve(journal::FILE)?;
-        let is_whole = |record: &RunRecord| outline.logs.iter().all(|log| part(path, *log, record.key).is_file());
-        let finished: BTreeMap<_, _> =
-            journal::read(&file)?.into_iter().filter(is_whole).map(|record| (record.key, record)).collect();
+        let stored = journal::read(&file)?;
+        let (mut finished, mut damaged) = (BTreeMap::new(), stored.damaged);
+        for record in stored.records {
+            let mut worst = Condition::Sound;
+            for log in &outline.logs {
+                worst = worst.max(Part::of_log(path, *log, record.key).take_over()?);
+            }
+            damaged += usize::from(worst == Condition::Damaged);
+            if worst.is_usable() {
+                finished.insert(record.key, record);
+            }
+        }
         // Written afresh, so that nothing is added behind half a line.
         journal::write(&file, finished.values())?;
-        Ok(Self { journal: Appender::open(&file)?, folder, outline, finished })
+        Ok(Self { journal: Appender::open(&file)?, folder, outline, finished, damaged })
     }
 
     pub(super) fn has(&self, key: RunKey) -> bool {
@@ -71,24 +82,28 @@ impl ResultsFolder {
 
     pub(super) fn logs_of(&self, key: RunKey) -> Result<LogWriters> {
         let lead = self.outline.points[key.point].iter().cloned().chain([key.replication.to_string()]).collect();
-        LogWriters::new(lead, self.outline.logs.iter().map(|log| (*log, part(self.folder.path(), *log, key))))
+        let path = |log: &Log| (*log, Part::of_log(self.folder.path(), *log, key).path().to_owned());
+        LogWriters::new(lead, self.outline.logs.iter().map(path))
     }
 
     /// Takes a run's parts of the logs from a shard's folder.
     pub(super) fn adopt_logs(&self, shard: &Path, key: RunKey) -> Result<()> {
         for log in self.outline.logs.iter().filter(|_| !self.has(key)) {
-            let (from, to) = (part(shard, *log, key), part(self.folder.path(), *log, key));
-            from.metadata().map_err(|cause| Error::reading(&from, &cause).with_help("run that shard again"))?;
+            let (from, to) = (Part::of_log(shard, *log, key), Part::of_log(self.folder.path(), *log, key));
             // What a killed merge left may be a link to the very same file, which a copy would empty.
-            let _ = fs::remove_file(&to);
-            let taken = fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop));
-            taken.map_err(|cause| Error::writing(&to, &cause))?;
+            let _ = fs::remove_file(to.path());
+            let taken = fs::hard_link(from.path(), to.path()).or_else(|_| fs::copy(from.path(), to.path()).map(drop));
+            taken.map_err(|cause| Error::writing(to.path(), &cause))?;
+            to.write_checksum()?;
         }
         Ok(())
     }
 
     /// From now on the run survives a kill.
     pub(super) fn keep(&self, record: &RunRecord) -> Result<()> {
+        for log in &self.outline.logs {
+            Part::of_log(self.folder.path(), *log, record.key).write_checksum()?;
+        }
         self.journal.add(record)
     }
 
@@ -101,6 +116,6 @@ impl ResultsFolder {
         if self.outline.shard.is_none() {
             results.page(&ReportOptions::default())?.write(&self.folder)?;
         }
-        Ok(results)
+        Ok(Results { mended: self.damaged, ..results })
     }
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::folder::ResultsFolder;
+use super::parts::Part;
 use super::slurm;
 use crate::error::{Error, Result};
 use crate::results::Results;
@@ -74,7 +75,7 @@ impl ShardSet {
 
     /// Writes the folder that one `run` without `--shard` would have written.
     pub(crate) fn merge_runs(&self, out: &Path, overwrite: bool) -> Result<Results> {
-        let shards: Vec<Results> = self.folders.iter().map(Results::open).collect::<Result<_>>()?;
+        let shards: Vec<Results> = self.folders.iter().map(|folder| open_shard(folder)).collect::<Result<_>>()?;
         let mut outline = shards[0].outline.clone();
         outline.shard = None;
         let mut folder = ResultsFolder::claim(out, self.manifest.details.clone(), outline, overwrite)?;
@@ -83,6 +84,17 @@ impl ShardSet {
         }
         folder.finish(shards.into_iter().flat_map(|shard| shard.records).collect())
     }
+}
+
+/// The runs of a shard of `run`, if all that it has stored is sound.
+pub(crate) fn open_shard(folder: &Path) -> Result<Results> {
+    let results = Results::open(folder)?;
+    for record in &results.records {
+        for log in &results.outline.logs {
+            Part::of_log(folder, *log, record.key).check_for_merging()?;
+        }
+    }
+    Ok(results)
 }
 
 fn read_shard(folder: &Path) -> Result<(Manifest, Shard)> {

@@ -16,7 +16,7 @@ mod threads;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use merge::ShardSet;
+pub(crate) use merge::{ShardSet, open_shard};
 pub(crate) use run::replicate;
 pub use simulation::Simulation;
 pub(crate) use threads::on_threads;

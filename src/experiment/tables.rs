@@ -2,7 +2,8 @@
 
 use std::fs::File;
 
-use super::{logs, parts};
+use super::logs;
+use super::parts::Part;
 use crate::error::{Error, Result};
 use crate::metrics::{GroupWaits, METRICS, MetricId};
 use crate::results::{Outline, Results, csv};
@@ -108,8 +109,8 @@ fn join_log(folder: &Folder, results: &Results, log: Log) -> Result<()> {
         [outline.axis_columns(), vec![Column::new("replication", Kind::Integer)], logs::columns(log)].concat();
     let mut table = TableWriter::new(folder.create(&outline.format.file_name(log.name()))?, outline.format, &columns)?;
     for record in &results.records {
-        let path = parts::part(folder.path(), log, record.key);
-        table.append_part(File::open(&path).map_err(|cause| Error::reading(&path, &cause))?)?;
+        let part = Part::of_log(folder.path(), log, record.key);
+        table.append_part(File::open(part.path()).map_err(|cause| Error::reading(part.path(), &cause))?)?;
     }
     table.commit()
 }

@@ -1,4 +1,6 @@
 //! `runs.jsonl`: a line for each finished run, added as it finishes. A line that a kill cut short is simply no run.
+//!
+//! The last key of each line is a checksum of the bytes before it.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Write};
@@ -11,9 +13,10 @@ use super::record::{Metrics, RunKey, RunRecord};
 use super::sketch::Sketch;
 use crate::error::{Error, Result};
 use crate::metrics::{GroupWaits, METRICS, Values};
-use crate::store::AtomicFile;
+use crate::store::{AtomicFile, hash_bytes};
 
 pub(crate) const FILE: &str = "runs.jsonl";
+const CHECKSUM_KEY: &[u8] = br#","sha256":""#;
 
 /// The first line. Naming the metrics lets a later release, which may have more, read the rest.
 #[derive(Deserialize, Serialize)]
@@ -35,9 +38,20 @@ struct JournalLine {
 }
 
 fn line(value: &impl Serialize) -> io::Result<Vec<u8>> {
-    let mut bytes = serde_json::to_vec(value)?;
-    bytes.push(b'\n');
-    Ok(bytes)
+    let mut object = serde_json::to_vec(value)?;
+    // The closing brace comes after the checksum.
+    object.pop();
+    Ok(with_checksum(&object))
+}
+
+fn with_checksum(keys: &[u8]) -> Vec<u8> {
+    [keys, CHECKSUM_KEY, hash_bytes(keys).as_bytes(), b"\"}\n"].concat()
+}
+
+/// Whether a line matches its checksum; `None` if it has none, as in a folder of the first release.
+fn matches_checksum(line: &[u8]) -> Option<bool> {
+    let keys = &line[..memchr::memmem::rfind(line, CHECKSUM_KEY)?];
+    Some(with_checksum(keys).trim_ascii_end() == line.trim_ascii_end())
 }
 
 fn encode(record: &RunRecord) -> io::Result<Vec<u8>> {
@@ -45,31 +59,50 @@ fn encode(record: &RunRecord) -> io::Result<Vec<u8>> {
     line(&JournalLine { point, replication, workloads: metrics.rows, stuck, groups, sketch })
 }
 
-/// The runs that are there whole; none if there is no file.
-pub(crate) fn read(path: &Path) -> Result<Vec<RunRecord>> {
-    let mut lines = match File::open(path) {
-        Ok(file) => BufReader::new(file).split(b'\n'),
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+#[derive(Default)]
+pub(crate) struct Journal {
+    /// The runs that are there whole and unchanged.
+    pub(crate) records: Vec<RunRecord>,
+    /// The whole lines that cannot be trusted.
+    pub(crate) damaged: usize,
+}
+
+/// An empty one if there is no file.
+pub(crate) fn read(path: &Path) -> Result<Journal> {
+    let mut journal = Journal::default();
+    let mut file = match File::open(path) {
+        Ok(file) => BufReader::new(file),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(journal),
         Err(cause) => return Err(Error::reading(path, &cause)),
     };
-    let first = lines.next().transpose().map_err(|cause| Error::reading(path, &cause))?;
-    let Some(header) = first.and_then(|line| serde_json::from_slice::<JournalHeader>(&line).ok()) else {
-        return Ok(Vec::new());
+    let mut next_line = || {
+        let mut line = Vec::new();
+        let length = file.read_until(b'\n', &mut line).map_err(|cause| Error::reading(path, &cause))?;
+        Ok::<_, Error>((length > 0).then_some(line))
     };
-    let places =
-        Vec::from_iter(METRICS.iter().map(|metric| header.metrics.iter().position(|name| name == metric.name)));
-    let in_our_order =
-        |(name, values): (String, Values)| (name, places.iter().map(|place| *values.get((*place)?)?).collect());
-    let mut records = Vec::new();
-    for bytes in lines {
-        let bytes = bytes.map_err(|cause| Error::reading(path, &cause))?;
-        if let Ok(JournalLine { point, replication, workloads, stuck, groups, sketch }) = serde_json::from_slice(&bytes)
-        {
-            let metrics = Metrics { rows: workloads.into_iter().map(in_our_order).collect() };
-            records.push(RunRecord { key: RunKey { point, replication }, metrics, stuck, groups, sketch });
+    let first = next_line()?.unwrap_or_default();
+    let first_matches = matches_checksum(&first);
+    let header = serde_json::from_slice::<JournalHeader>(&first).ok().filter(|_| first_matches != Some(false));
+    let places = header.map(|header| {
+        Vec::from_iter(METRICS.iter().map(|metric| header.metrics.iter().position(|name| name == metric.name)))
+    });
+    while let Some(line) = next_line()? {
+        let is_sound = matches_checksum(&line).unwrap_or(first_matches.is_none());
+        match places.as_ref().filter(|_| is_sound).and_then(|places| decode(&line, places)) {
+            Some(record) => journal.records.push(record),
+            None => journal.damaged += usize::from(line.ends_with(b"\n")),
         }
     }
-    Ok(records)
+    Ok(journal)
+}
+
+/// `places` says where each of our metrics stands in the line.
+fn decode(line: &[u8], places: &[Option<usize>]) -> Option<RunRecord> {
+    let JournalLine { point, replication, workloads, stuck, groups, sketch } = serde_json::from_slice(line).ok()?;
+    let in_our_order =
+        |(name, values): (String, Values)| (name, places.iter().map(|place| *values.get((*place)?)?).collect());
+    let metrics = Metrics { rows: workloads.into_iter().map(in_our_order).collect() };
+    Some(RunRecord { key: RunKey { point, replication }, metrics, stuck, groups, sketch })
 }
 
 /// Replaces the file with just these runs, whole or not at all.

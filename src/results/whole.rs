@@ -64,6 +64,8 @@ pub struct Results {
     pub(crate) outline: Outline,
     /// By point, then replication.
     pub(crate) records: Vec<RunRecord>,
+    /// How many stored runs were found damaged, and so were done again.
+    pub(crate) mended: usize,
 }
 
 impl Results {
@@ -71,7 +73,7 @@ impl Results {
         records.retain(|record| outline.holds(record.key));
         records.sort_by_key(|record| record.key);
         records.dedup_by_key(|record| record.key);
-        Self { outline, records }
+        Self { outline, records, mended: 0 }
     }
 
     /// Reads a folder that `stratosim run` or [`Experiment::run_into`](crate::Experiment::run_into) wrote.
@@ -96,8 +98,15 @@ impl Results {
         if !sound_shard || outline.points.iter().any(|labels| labels.len() != outline.axes.len()) {
             return Err(damaged("its axes, points and shard disagree".to_owned()));
         }
-        let results = Self::new(outline, journal::read(&folder.join(journal::FILE))?);
+        let stored = journal::read(&folder.join(journal::FILE))?;
+        let results = Self::new(outline, stored.records);
         let (found, wanted) = (results.records.len() as u64, results.outline.run_count());
+        if found < wanted && stored.damaged > 0 {
+            let error = Error::input(format!("it is damaged: only {found} of its {wanted} runs can be trusted"));
+            return Err(error
+                .in_file(&folder.join(journal::FILE))
+                .with_help("run the same command again: it does the others afresh"));
+        }
         if found < wanted {
             let error = Error::input(format!("only {found} of its {wanted} runs have finished")).in_file(folder);
             return Err(error.with_help("run the same command again: it goes on from there"));

@@ -3,14 +3,14 @@
 mod rows;
 mod tables;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
 pub(crate) use tables::Made;
 
-use super::parts::PARTS;
+use super::parts::{Condition, PARTS, Part};
 use super::threads::each_run;
 use super::{ShardSet, folder};
 use crate::error::{Error, Result};
@@ -18,14 +18,10 @@ use crate::learn::Schema;
 use crate::results::{Outline, RunKey, Shard};
 use crate::scenario::Scenario;
 use crate::sim::Setup;
-use crate::store::{AtomicFile, Claim, Folder};
+use crate::store::{AtomicFile, Claim, Folder, Manifest};
 use crate::table::{Cell, CsvWriter};
 
 pub(crate) const COMMAND: &str = "dataset";
-
-fn part(folder: &Path, key: RunKey) -> PathBuf {
-    folder.join(PARTS).join(format!("{}-{}.rows", key.point + 1, key.replication))
-}
 
 fn claim_for(identity: Map<String, Value>, outline: &Outline) -> Claim {
     Claim { command: COMMAND, ..folder::claim_for(identity, outline) }
@@ -68,40 +64,67 @@ impl<'a> Generator<'a> {
         tables::reserve(&folder, &self.outline)?;
         folder.subfolder(PARTS)?;
         let keys = RunKey::all(self.scenario, self.outline.shard);
-        let missing = Vec::from_iter(keys.iter().copied().filter(|key| !part(out, *key).is_file()));
-        let write = |setup: &Arc<Setup>, key| self.write_part(&part(out, key), setup, key);
+        let (mut missing, mut mended) = (Vec::new(), 0);
+        for key in &keys {
+            let condition = Part::of_dataset(out, *key).take_over()?;
+            mended += usize::from(condition == Condition::Damaged);
+            if !condition.is_usable() {
+                missing.push(*key);
+            }
+        }
+        let write = |setup: &Arc<Setup>, key| self.write_part(&Part::of_dataset(out, key), setup, key);
         each_run(self.scenario, &missing, keys.len() - missing.len(), threads, progress, write)?;
-        tables::write(&folder, &self.outline, &self.schema, keys.into_iter().map(|key| (key, part(out, key))))
+        let parts = keys.into_iter().map(|key| (key, Part::of_dataset(out, key)));
+        let mut made = tables::write(&folder, &self.outline, &self.schema, parts)?;
+        made.mended = mended;
+        Ok(made)
     }
 
-    fn write_part(&self, path: &Path, setup: &Arc<Setup>, key: RunKey) -> Result<()> {
+    fn write_part(&self, part: &Part, setup: &Arc<Setup>, key: RunKey) -> Result<()> {
+        let path = part.path();
         let (run, mut table) = (tables::run_name(&self.outline, key), CsvWriter::new(AtomicFile::create(path)?));
         rows::make(self.scenario, setup, key.point, key.replication, |row| {
             table.row([Cell::Text(&run)].into_iter().chain(row.cells())).map_err(|cause| Error::writing(path, &cause))
         })?;
-        table.into_inner().commit()
+        table.into_inner().commit()?;
+        part.write_checksum()
     }
+}
+
+/// A shard's outline and its parts, if they are all sound.
+fn read_shard(folder: &Path) -> Result<(Outline, Vec<(RunKey, Part)>)> {
+    let outline = Outline::deserialize(&Value::Object(Manifest::read(folder)?.details));
+    let outline = outline.map_err(|cause| damaged(folder, &format!("its manifest is damaged: {cause}")))?;
+    let mut parts = Vec::new();
+    for point in 0..outline.points.len() {
+        let keys = (1..=outline.replications).map(|replication| RunKey { point, replication });
+        for key in keys.filter(|key| outline.holds(*key)) {
+            let part = Part::of_dataset(folder, key);
+            part.check_for_merging()?;
+            parts.push((key, part));
+        }
+    }
+    Ok((outline, parts))
+}
+
+fn damaged(shard: &Path, what: &str) -> Error {
+    Error::input(what).in_file(shard).with_help("make that shard again")
+}
+
+pub(crate) fn is_sound_shard(folder: &Path) -> bool {
+    read_shard(folder).is_ok()
 }
 
 /// Writes the tables that one `dataset` without `--shard` would have written.
 pub(crate) fn merge(shards: &ShardSet, out: &Path, overwrite: bool) -> Result<Made> {
-    let (first, details) = (&shards.folders[0], &shards.manifest.details);
-    let damaged = |what: String| Error::input(what).in_file(first).with_help("make that shard again");
-    let outline = Outline::deserialize(&Value::Object(details.clone()));
-    let outline =
-        Outline { shard: None, ..outline.map_err(|cause| damaged(format!("its manifest is damaged: {cause}")))? };
-    let schema = Schema::beside(&first.join(Schema::FILE))?.ok_or_else(|| damaged("its schema is damaged".into()))?;
-    let (points, count) = (outline.points.len(), shards.folders.len() as u64);
-    let keys =
-        (0..points).flat_map(|point| (1..=outline.replications).map(move |replication| RunKey { point, replication }));
-    let mut parts = Vec::new();
-    for key in keys {
-        let holds = |(index, _): &(u64, _)| Shard { index: *index, count }.holds(points, key.point, key.replication);
-        parts.extend((1..).zip(&shards.folders).find(holds).map(|(_, shard)| (key, part(shard, key))));
+    let first = &shards.folders[0];
+    let (mut outline, mut parts) = read_shard(first)?;
+    outline.shard = None;
+    for folder in &shards.folders[1..] {
+        parts.extend(read_shard(folder)?.1);
     }
-    if let Some((_, missing)) = parts.iter().find(|(_, part)| !part.is_file()) {
-        let error = Error::input("it is missing, so its shard is unfinished").in_file(missing);
-        return Err(error.with_help("run that shard's command again: it goes on from there"));
-    }
-    tables::write(&Folder::claim(out, &claim_for(details.clone(), &outline), overwrite)?, &outline, &schema, parts)
+    parts.sort_by_key(|(key, _)| *key);
+    let schema = Schema::beside(&first.join(Schema::FILE))?.ok_or_else(|| damaged(first, "its schema is damaged"))?;
+    let folder = Folder::claim(out, &claim_for(shards.manifest.details.clone(), &outline), overwrite)?;
+    tables::write(&folder, &outline, &schema, parts)
 }

@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::experiment::parts::Part;
 use crate::learn::{Role, Schema};
 use crate::results::{Outline, RunKey};
 use crate::store::Folder;
@@ -16,6 +17,8 @@ const RUNS: &str = "runs.csv";
 /// What a data set holds.
 #[derive(Default)]
 pub(crate) struct Made {
+    /// How many stored runs were found damaged, and so were done again.
+    pub(crate) mended: usize,
     pub(crate) file: PathBuf,
     pub(crate) runs: usize,
     pub(crate) runs_without_rows: usize,
@@ -42,7 +45,7 @@ pub(super) fn write(
     folder: &Folder,
     outline: &Outline,
     schema: &Schema,
-    parts: impl IntoIterator<Item = (RunKey, PathBuf)>,
+    parts: impl IntoIterator<Item = (RunKey, Part)>,
 ) -> Result<Made> {
     let columns = Vec::from_iter(schema.columns.iter().map(|column| {
         let is_text = column.role == Role::Label || column.name == Schema::RUN;
@@ -55,8 +58,8 @@ pub(super) fn write(
     let features = schema.columns.iter().filter(|column| column.role == Role::Feature).count();
     let mut made = Made { file: folder.path().join(file_name(outline)), features, ..Made::default() };
     for (key, part) in parts {
-        let (run, rows) = (run_name(outline, key), made.count(&part)?);
-        table.append_part(open(&part)?)?;
+        let (run, rows) = (run_name(outline, key), made.count(part.path())?);
+        table.append_part(open(part.path())?)?;
         runs.row(outline.axis_cells(key.point).chain([
             Cell::Text(&run),
             (key.replication as i64).into(),

@@ -39,6 +39,8 @@ pub(crate) struct JobArray {
     /// More shards than this would have nothing to do.
     pub(crate) runs: u64,
     pub(crate) sbatch_options: Vec<String>,
+    /// Whether the folder of a shard that once ended well can still be merged.
+    pub(crate) is_sound: fn(&Path) -> bool,
 }
 
 /// Where the command must write a shard of the results in `out`.
@@ -61,6 +63,12 @@ impl JobArray {
         {
             tell(News::Rejoined { job: &job.number });
             shards.wait_for(&job, tell)?;
+        }
+        for index in 1..=count {
+            if shards.status(index) == Some(0) && !(self.is_sound)(&shard_folder(out, Shard { index, count })) {
+                let file = shards.status_file(index);
+                fs::remove_file(&file).map_err(|cause| Error::writing(&file, &cause))?;
+            }
         }
         for submission in 0..SUBMISSIONS {
             let left = shards.left();
@@ -124,8 +132,12 @@ struct Shards {
 }
 
 impl Shards {
+    fn status_file(&self, shard: u64) -> PathBuf {
+        self.home.join(format!("{shard}-of-{}.status", self.count))
+    }
+
     fn status(&self, shard: u64) -> Option<i32> {
-        let text = fs::read_to_string(self.home.join(format!("{shard}-of-{}.status", self.count))).ok()?;
+        let text = fs::read_to_string(self.status_file(shard)).ok()?;
         text.strip_prefix(&self.stamp)?.trim().parse().ok()
     }
 

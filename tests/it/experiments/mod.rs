@@ -1,6 +1,7 @@
 //! Results that can be trusted: the same bytes however they were made, statistics, and the report.
 
 mod compare;
+mod damage;
 mod report;
 mod resuming;
 mod shards;

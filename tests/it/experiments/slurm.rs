@@ -65,3 +65,12 @@ fn what_would_be_refused_at_the_end_is_refused_before_anything_is_submitted() {
     sandbox.refuses("run sweep.toml --sbatch=--time=5", &["--executor slurm"]);
     assert!(!sandbox.path("submissions").exists());
 }
+
+#[test]
+fn a_shard_that_was_damaged_after_it_ended_is_submitted_again() {
+    let sandbox = with_cluster();
+    submit(&sandbox, 0, "run sweep.toml --shards 2 --out out");
+    super::damage::change_a_digit(&sandbox, "out/slurm/shard-1-of-2/parts/1-1.jobs", "finished");
+    assert!(submit(&sandbox, 0, "run sweep.toml --out out").contains("Submitted 1 shard "));
+    assert_as_if_run_plainly(&sandbox, "out", "");
+}
