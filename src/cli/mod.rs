@@ -63,7 +63,25 @@ enum Verb {
 
 /// Runs the `stratosim` command on this process's arguments, with `plugins` for its scenarios to name.
 pub fn command_line(plugins: &Plugins) -> ExitCode {
-    let outcome = match Arguments::parse().verb {
+    let status = match Arguments::try_parse() {
+        Ok(arguments) => perform(arguments.verb, plugins),
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(help) => {
+            terminal::note_output(help.print());
+            ExitCode::SUCCESS
+        }
+    };
+    match terminal::output_failure() {
+        None => status,
+        Some(cause) => {
+            terminal::complain(format_args!("error: cannot write to standard output: {cause}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn perform(verb: Verb, plugins: &Plugins) -> ExitCode {
+    let outcome = match verb {
         Verb::Run(args) => run::run(args, plugins),
         Verb::Dataset(args) => dataset::run(args, plugins),
         Verb::Merge(args) => merge::run(args),

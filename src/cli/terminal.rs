@@ -3,13 +3,32 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
 
-/// Prints a line of results. A closed pipe is no failure: the files are what matters.
+/// The first failure to write standard output. The verb goes on, since its files can still be written.
+static OUTPUT_FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+/// Prints a line of results.
 pub(super) fn say(line: impl Display) {
-    let _ = writeln!(io::stdout(), "{}", harmless(&line.to_string()));
+    note_output(writeln!(io::stdout(), "{}", harmless(&line.to_string())));
+}
+
+/// A closed pipe is no failure: its reader has all that it wanted.
+pub(super) fn note_output(written: io::Result<()>) {
+    if let Err(cause) = written
+        && cause.kind() != io::ErrorKind::BrokenPipe
+    {
+        OUTPUT_FAILURE.get_or_init(|| cause);
+    }
+}
+
+/// Why some of what was said has not arrived.
+pub(super) fn output_failure() -> Option<&'static io::Error> {
+    note_output(io::stdout().flush());
+    OUTPUT_FAILURE.get()
 }
 
 pub(super) fn complain(line: impl Display) {

@@ -29,7 +29,7 @@ fn a_damaged_part_or_figure_is_a_run_to_do_again() {
     assert!(!sandbox.succeeds("run sweep.toml --out out").stderr.contains("damaged"));
 
     // A metric's name in the first line, and the name of the last line's checksum.
-    for (from, runs) in [("\"wait_p", "12 runs damaged"), (",\"sha", "1 run damaged")] {
+    for (from, runs) in [("\"wait_p9", "12 runs damaged"), (",\"sha", "1 run damaged")] {
         change_a_digit(&sandbox, "out/runs.jsonl", from);
         assert!(sandbox.succeeds("run sweep.toml --out out").stderr.contains(runs), "{from}");
         assert_as_if_run_plainly(&sandbox, "out", "");
@@ -76,4 +76,19 @@ fn a_data_set_is_checked_in_the_same_way() {
     sandbox.refuses("merge out --out whole", &["1-1.rows", "damaged"]);
     assert!(sandbox.succeeds("dataset s.toml --shard 1/1 --out out").stderr.contains("1 run damaged"));
     assert_eq!(sandbox.read("out/dataset.csv"), rows);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_a_failure_but_a_closed_pipe_is_not() {
+    let sandbox = with_sweep();
+    for arguments in ["check --schema", "completions bash", "--help", "run sweep.toml --out out"] {
+        let output = sandbox.command(arguments).stdout(fs::File::create("/dev/full").unwrap()).output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{arguments}");
+        assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
+    }
+    assert!(sandbox.path("out/runs.csv").exists());
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert!(sandbox.command("check --schema").stdout(writer).status().unwrap().success());
 }
