@@ -162,6 +162,9 @@ impl Simulation {
                 sink.decision(now, choice, switcher.features())?;
                 self.sim.choose(choice);
             }
+            if let Some(switcher) = self.switcher.as_ref().filter(|_| pause == Pause::Ended) {
+                switcher.finish()?;
+            }
             if matches!(pause, Pause::Reached | Pause::Ended) {
                 return Ok(());
             }

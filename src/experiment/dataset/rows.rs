@@ -178,7 +178,7 @@ fn look_ahead(
     loop {
         let due = open.front().map_or(Time::NEVER, |oldest| oldest.row.time + ahead);
         if !switcher.reach_decision(&mut sim, due)? {
-            let Some(Open { mut row, chosen, waited_before }) = open.pop_front() else { return Ok(()) };
+            let Some(Open { mut row, chosen, waited_before }) = open.pop_front() else { return switcher.finish() };
             row.outcomes[chosen] = seconds(objective.waited_by(&sim, due) - waited_before);
             write(&row)?;
             continue;

@@ -84,6 +84,14 @@ impl Switcher {
         }
     }
 
+    /// To be called when the run has ended.
+    pub(super) fn finish(&self) -> Result<()> {
+        match &self.chooser {
+            Chooser::Program(program) => program.finish(),
+            _ => Ok(()),
+        }
+    }
+
     /// Runs on to the next decision, and says whether there was one by `until`. No records are kept.
     pub(super) fn reach_decision(&mut self, sim: &mut Sim, until: Time) -> Result<bool> {
         loop {

@@ -19,6 +19,11 @@ const LONGEST_ANSWER: u64 = 1 << 20;
 const COMPLAINT_BYTES: usize = 4000;
 /// How long it may take to leave once its input is closed.
 const GRACE: Duration = Duration::from_secs(1);
+/// So many lines are read once its input is closed, since it might never stop writing.
+const MOST_LAST_LINES: usize = 100;
+const SURPLUS: &str = "gave more answers than there were decisions";
+const ONE_ANSWER: &str = "answer each decision once, but not the first line, with {\"choice\": \"two-level\"} or \
+                          {\"choice\": \"shared-state\"}; print all else on standard error";
 
 /// A copy of the program, started when it is first asked.
 type ProgramCopy = Arc<Mutex<Option<Process>>>;
@@ -30,18 +35,19 @@ pub(super) struct Conversation {
     choices: [ManagerKind; 2],
     own: ProgramCopy,
     of_forks: ProgramCopy,
+    is_fork: bool,
 }
 
 impl Clone for Conversation {
     fn clone(&self) -> Self {
         let (own, of_forks) = (self.of_forks.clone(), self.of_forks.clone());
-        Self { program: self.program.clone(), choices: self.choices, own, of_forks }
+        Self { program: self.program.clone(), choices: self.choices, own, of_forks, is_fork: true }
     }
 }
 
 impl Conversation {
     pub(super) fn new(program: Arc<Program>, choices: [ManagerKind; 2]) -> Self {
-        Self { program, choices, own: ProgramCopy::default(), of_forks: ProgramCopy::default() }
+        Self { program, choices, own: ProgramCopy::default(), of_forks: ProgramCopy::default(), is_fork: false }
     }
 
     pub(super) fn ask(&self, decision: &Decision<'_>) -> Result<ManagerKind> {
@@ -60,16 +66,13 @@ impl Conversation {
         let question = json!({ "time_s": decision.time.as_secs_f64(), "features": features });
         let timeout = self.program.timeout;
         let (fault, help) = match process.exchange(format!("{greeting}{question}\n"), timeout.nanos()) {
-            Ok(answer) => match self.choice_in(&answer) {
+            Ok(Reply { line: answer, next }) => match self.choice_in(&answer) {
+                Some(_) if self.choice_in(&next).is_some() => (SURPLUS.to_owned(), ONE_ANSWER),
                 Some(kind) => {
                     *slot = Some(process);
                     return Ok(kind);
                 }
-                None => (
-                    format!("answered `{}`", answer.trim().chars().take(200).collect::<String>()),
-                    "answer each decision, but not the first line, with {\"choice\": \"two-level\"} or \
-                     {\"choice\": \"shared-state\"}; print all else on standard error",
-                ),
+                None => (format!("answered `{}`", answer.trim().chars().take(200).collect::<String>()), ONE_ANSWER),
             },
             Err(RecvTimeoutError::Timeout) => (
                 format!("gave no answer within its timeout of {timeout} s"),
@@ -87,6 +90,27 @@ impl Conversation {
         })
     }
 
+    /// Ends the run's copies of the program. An answer that is left over means that others went to the wrong decisions.
+    pub(super) fn finish(&self) -> Result<()> {
+        if self.is_fork {
+            return Ok(());
+        }
+        for copy in [&self.own, &self.of_forks] {
+            let process = copy.lock().unwrap_or_else(PoisonError::into_inner).take();
+            if process.is_some_and(|mut process| self.answered_again(&mut process)) {
+                return Err(self.blame(SURPLUS).with_help(ONE_ANSWER));
+            }
+        }
+        Ok(())
+    }
+
+    /// Stops it, and looks through the rest of its output.
+    fn answered_again(&self, process: &mut Process) -> bool {
+        process.last_words();
+        let mut rest = std::iter::from_fn(|| process.answers.recv_timeout(GRACE).ok());
+        rest.any(|reply| self.choice_in(&reply.line).is_some())
+    }
+
     fn choice_in(&self, answer: &str) -> Option<ManagerKind> {
         let answer: Value = serde_json::from_str(answer).ok()?;
         self.choices.into_iter().find(|kind| answer["choice"] == kind.name())
@@ -97,11 +121,17 @@ impl Conversation {
     }
 }
 
+struct Reply {
+    line: String,
+    /// The line behind it, as far as that has come already.
+    next: String,
+}
+
 /// Threads do all its input and output, so that nothing it does can block the run for longer than the timeout.
 struct Process {
     child: Child,
     questions: Option<Sender<String>>,
-    answers: Receiver<String>,
+    answers: Receiver<Reply>,
     complaints: Arc<Mutex<Vec<u8>>>,
     listener: thread::JoinHandle<()>,
 }
@@ -121,7 +151,7 @@ impl Process {
         Ok(Self { child, questions: Some(questions), answers, complaints, listener })
     }
 
-    fn exchange(&self, question: String, timeout_nanos: u64) -> Result<String, RecvTimeoutError> {
+    fn exchange(&self, question: String, timeout_nanos: u64) -> Result<Reply, RecvTimeoutError> {
         self.questions
             .as_ref()
             .and_then(|questions| questions.send(question).ok())
@@ -160,22 +190,35 @@ fn wait_until(mut done: impl FnMut() -> bool) {
     }
 }
 
-fn relay(questions: &Receiver<String>, mut input: ChildStdin, output: ChildStdout, answers: &Sender<String>) {
+fn relay(questions: &Receiver<String>, mut input: ChildStdin, output: ChildStdout, answers: &Sender<Reply>) {
     let mut output = BufReader::new(output);
+    let mut pass_on_a_line = || {
+        let mut line = Vec::new();
+        let read = output.by_ref().take(LONGEST_ANSWER).read_until(b'\n', &mut line);
+        let next = output.buffer().split(|byte| *byte == b'\n').next().unwrap_or_default();
+        let [line, next] = [&line, next].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        matches!(read, Ok(1..)) && answers.send(Reply { line, next }).is_ok()
+    };
     for question in questions {
         // If it has stopped reading, what it wrote last or the end of its output says more than the broken pipe.
         let _ = input.write_all(question.as_bytes());
-        let mut line = Vec::new();
-        let read = output.by_ref().take(LONGEST_ANSWER).read_until(b'\n', &mut line);
-        if !matches!(read, Ok(1..)) || answers.send(String::from_utf8_lossy(&line).into_owned()).is_err() {
+        if !pass_on_a_line() {
+            return;
+        }
+    }
+    drop(input);
+    for _ in 0..MOST_LAST_LINES {
+        if !pass_on_a_line() {
             return;
         }
     }
 }
 
+/// Passes its standard error on to ours, and keeps the end for an error's message.
 fn keep_tail(mut errors: ChildStderr, tail: &Mutex<Vec<u8>>) {
     let mut buffer = [0; 4096];
     while let Ok(count @ 1..) = errors.read(&mut buffer) {
+        let _ = std::io::stderr().write_all(&buffer[..count]);
         let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
         tail.extend_from_slice(&buffer[..count]);
         let excess = tail.len().saturating_sub(COMPLAINT_BYTES);

@@ -51,3 +51,21 @@ fn a_program_that_dies_hangs_or_babbles_is_an_error_with_its_standard_error() {
         sandbox.refuses("run in/cell.toml --out out", &["sh pick.sh", words, "at 300 s", "out of cheese"]);
     }
 }
+
+#[test]
+fn a_program_that_answers_more_often_than_it_is_asked_is_an_error() {
+    let answer = r#"echo '{"choice": "shared-state"}'"#;
+    let twice = format!("read -r hello; while read -r line; do {answer}; {answer}; done");
+    let greeting_too = format!("while read -r line; do sleep 0.01; {answer}; done");
+    for script in [twice, greeting_too] {
+        for verb in ["run", "dataset"] {
+            with_script(&script, "1m").refuses(&format!("{verb} in/cell.toml"), &["more answers than", "once"]);
+        }
+    }
+}
+
+#[test]
+fn a_program_s_standard_error_is_passed_on() {
+    let sandbox = with_script(&format!("echo no model found >&2; {LISTENER}; echo goodbye; echo all done >&2"), "1m");
+    assert!(sandbox.succeeds("run in/cell.toml --out out").stderr.contains("no model found\nall done"));
+}
