@@ -11,6 +11,10 @@ use crate::report::count;
 use crate::results::Shard;
 use crate::store::Claim;
 
+const SUBMIT_NOTHING: [&str; 6] = ["--test-only", "--help", "-h", "--usage", "--version", "-V"];
+/// These would hold back the job's number. We show nothing of what `sbatch` prints, and wait for the job anyway.
+const NEEDLESS: [&str; 4] = ["--quiet", "-Q", "--wait", "-W"];
+
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Executor {
     Local,
@@ -93,6 +97,7 @@ impl ExecutorOptions {
             News::Submitted { job, shards, again: true } => {
                 note(format!("{} failed; submitted again as job {job}.", count(shards, "shard")));
             }
+            News::Retrying { complaint } => note(format!("Slurm did not answer, and will be asked again: {complaint}")),
             News::Rejoined { job } => note(format!("Waiting for job {job}, which was submitted earlier.")),
             News::Progress { done, shards, running, pending_for } => {
                 terminal::show_progress(&bar, done, shards);
@@ -108,11 +113,18 @@ impl ExecutorOptions {
         let split = |text: &String| {
             shlex::split(text).ok_or_else(|| Error::input(format!("--sbatch has an unclosed quote: {text}")))
         };
-        let words = self.sbatch.iter().map(split).collect::<Result<Vec<_>>>()?.concat();
-        match words.iter().find(|word| ["--array", "-a", "--wrap"].iter().any(|ours| word.starts_with(ours))) {
-            Some(word) => Err(Error::input(format!("--sbatch cannot take `{word}`: Stratosim makes the array itself"))
-                .with_help("set its size with --shards")),
-            None => Ok(words),
+        let mut words = self.sbatch.iter().map(split).collect::<Result<Vec<_>>>()?.concat();
+        if let Some(word) =
+            words.iter().find(|word| ["--array", "-a", "--wrap"].iter().any(|ours| word.starts_with(ours)))
+        {
+            return Err(Error::input(format!("--sbatch cannot take `{word}`: Stratosim makes the array itself"))
+                .with_help("set its size with --shards"));
         }
+        if let Some(word) = words.iter().find(|word| SUBMIT_NOTHING.contains(&word.as_str())) {
+            return Err(Error::input(format!("--sbatch cannot take `{word}`, with which no job is submitted"))
+                .with_help("leave it out"));
+        }
+        words.retain(|word| !NEEDLESS.contains(&word.as_str()));
+        Ok(words)
     }
 }

@@ -11,6 +11,20 @@ use crate::error::{Error, Result};
 const DEFAULT_MAX_ARRAY_SIZE: usize = 1001;
 /// A controller that is busy or restarting is asked again after 1, 2, 4, ... seconds.
 const RETRIES: u32 = 8;
+/// Fewer, since the user is still watching and nothing has been done yet.
+const SUBMISSION_RETRIES: u32 = 5;
+/// What `sbatch` says, in lower case, when the fault is the controller's or the network's and not the job's.
+const PASSING_FAILURES: [&str; 9] = [
+    "timed out",
+    "unable to contact slurm controller",
+    "temporarily",
+    "try again",
+    "zero bytes were transmitted",
+    "connection",
+    "communication",
+    "transport endpoint",
+    "standby mode",
+];
 
 pub(super) struct SlurmJob {
     pub(super) number: String,
@@ -59,15 +73,56 @@ fn array_limit(config: &str) -> usize {
 }
 
 /// The user's options come after our defaults, which they may change, and before what must stay.
-pub(super) fn submit(home: &Path, script: &str, tasks: usize, options: &[String]) -> Result<SlurmJob> {
+/// `retrying` hears of each passing failure.
+pub(super) fn submit(script: &Path, tasks: usize, options: &[String], retrying: &dyn Fn(&str)) -> Result<SlurmJob> {
     let mut sbatch = Command::new("sbatch");
-    sbatch.arg("--job-name=stratosim").arg("--chdir").arg(home).args(options).arg("--parsable");
-    sbatch.args(tasks.checked_sub(1).map(|last| format!("--array=0-{last}"))).arg(home.join(script));
-    let printed = ask(&mut sbatch)?.map_err(|complaint| {
-        Error::input(format!("Slurm refused the job: {complaint}"))
-            .with_help("check --sbatch; where the number of jobs is limited, lower --shards")
-    })?;
-    SlurmJob::parse(&printed).ok_or_else(|| Error::system(format!("`sbatch` gave no job number, but: {printed}")))
+    sbatch.arg("--job-name=stratosim").arg("--chdir").arg(script.with_file_name(""));
+    sbatch.args(options).arg("--parsable");
+    sbatch.args(tasks.checked_sub(1).map(|last| format!("--array=0-{last}"))).arg(script);
+    let mut retries = 0;
+    loop {
+        let complaint = match ask(&mut sbatch)? {
+            Ok(printed) => {
+                let job = SlurmJob::parse(&printed).or_else(|| queued_with(script));
+                return job.ok_or_else(|| Error::system(format!("`sbatch` gave no job number, but: {printed}")));
+            }
+            Err(complaint) => complaint,
+        };
+        if !PASSING_FAILURES.iter().any(|words| complaint.to_lowercase().contains(words)) {
+            return Err(Error::input(format!("Slurm refused the job: {complaint}"))
+                .with_help("check --sbatch; where the number of jobs is limited, lower --shards"));
+        }
+        if retries < SUBMISSION_RETRIES {
+            retrying(&complaint);
+            std::thread::sleep(Duration::from_secs(1 << retries));
+        }
+        // A controller that was too slow to answer may have taken the job all the same.
+        if let Some(job) = queued_with(script) {
+            return Ok(job);
+        }
+        if retries == SUBMISSION_RETRIES {
+            return Err(Error::system(format!("`sbatch` keeps failing: {complaint}"))
+                .with_help("give the same command again when Slurm's controller answers"));
+        }
+        retries += 1;
+    }
+}
+
+fn squeue(format: &str) -> Command {
+    let mut squeue = Command::new("squeue");
+    squeue.arg("--noheader").arg(format!("--format={format}"));
+    // A user's standing filters would hide the job, which would then be taken for ended.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("SQUEUE_")) {
+        squeue.env_remove(name);
+    }
+    squeue
+}
+
+/// The user's job that runs `script`, if the queue shows one.
+fn queued_with(script: &Path) -> Option<SlurmJob> {
+    let listing = ask(squeue("%F|%o").arg("--me")).ok()?.ok()?;
+    let mut jobs = listing.lines().filter_map(|line| line.split_once('|'));
+    SlurmJob::parse(jobs.find(|(_, command)| Path::new(command.trim()) == script)?.0)
 }
 
 /// The tasks of an array that have not ended.
@@ -79,13 +134,9 @@ pub(super) struct Queued {
 }
 
 pub(super) fn queued(job: &SlurmJob) -> Result<Queued> {
-    let mut squeue = Command::new("squeue");
-    squeue.args(["--noheader", "--format=%T|%r"]).arg(format!("--jobs={}", job.number));
+    let mut squeue = squeue("%T|%r");
+    squeue.arg(format!("--jobs={}", job.number));
     squeue.args(job.cluster.iter().map(|cluster| format!("--clusters={cluster}")));
-    // A user's standing filters would hide the job, which would then be taken for ended.
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("SQUEUE_")) {
-        squeue.env_remove(name);
-    }
     let mut retries = 0;
     let listing = loop {
         match ask(&mut squeue)? {

@@ -27,6 +27,7 @@ const BAD_INPUT: i32 = 2;
 /// What a waiting user is told.
 pub(crate) enum News<'a> {
     Submitted { job: &'a str, shards: usize, again: bool },
+    Retrying { complaint: &'a str },
     Rejoined { job: &'a str },
     Progress { done: u64, shards: u64, running: usize, pending_for: Option<&'a str> },
 }
@@ -78,7 +79,8 @@ impl JobArray {
             }
             let tasks = left.len().min(most_tasks);
             write_whole(&shards.home.join(SCRIPT), self.script(&shards, &left, tasks.max(1))?)?;
-            let job = client::submit(&shards.home, SCRIPT, tasks, &self.sbatch_options)?;
+            let retrying = |complaint: &str| tell(News::Retrying { complaint });
+            let job = client::submit(&shards.home.join(SCRIPT), tasks, &self.sbatch_options, &retrying)?;
             write_whole(&shards.home.join(SUBMITTED), job.to_string())?;
             tell(News::Submitted { job: &job.number, shards: left.len(), again: submission > 0 });
             shards.wait_for(&job, tell)?;

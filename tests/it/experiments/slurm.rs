@@ -74,3 +74,46 @@ fn a_shard_that_was_damaged_after_it_ended_is_submitted_again() {
     assert!(submit(&sandbox, 0, "run sweep.toml --out out").contains("Submitted 1 shard "));
     assert_as_if_run_plainly(&sandbox, "out", "");
 }
+
+/// Puts `lines` at the start of a stand-in.
+fn begin_with(sandbox: &Sandbox, command: &str, lines: &str) {
+    let name = format!("bin/{command}");
+    sandbox.write(&name, sandbox.read(&name).replacen('\n', &format!("\n{lines}\n"), 1));
+}
+
+const TIME_OUT: &str = "echo 'sbatch: error: Socket timed out on send/recv operation' >&2; exit 1";
+
+#[test]
+fn a_passing_failure_of_sbatch_is_tried_again_but_a_refusal_is_not() {
+    let sandbox = with_cluster();
+    begin_with(&sandbox, "sbatch", &format!("[ -e tried ] || {{ : > tried; {TIME_OUT}; }}"));
+    assert!(submit(&sandbox, 0, "run sweep.toml --shards 2 --out out").contains("asked again"));
+    assert_as_if_run_plainly(&sandbox, "out", "");
+    begin_with(&sandbox, "sbatch", "echo x >> refusals; echo 'sbatch: error: invalid partition specified' >&2; exit 1");
+    assert!(submit(&sandbox, 2, "run sweep.toml --out other").contains("invalid partition"));
+    assert_eq!(sandbox.read("refusals"), "x\n");
+}
+
+#[test]
+fn a_job_that_was_taken_although_sbatch_timed_out_is_not_submitted_twice() {
+    let sandbox = with_cluster();
+    sandbox.write(
+        "bin/sbatch",
+        sandbox.read("bin/sbatch").replace("echo 41", &format!("echo $word > script; {TIME_OUT}")),
+    );
+    begin_with(
+        &sandbox,
+        "squeue",
+        r#"case $* in *--me*) echo "7|/other/job.sh"; echo "41|$(cat script)"; exit ;; esac"#,
+    );
+    assert!(submit(&sandbox, 0, "run sweep.toml --shards 2 --out out").contains("as job 41"));
+    assert_eq!(sandbox.read("submissions").lines().count(), 1);
+}
+
+#[test]
+fn options_that_would_hide_the_job_s_number_never_reach_sbatch() {
+    let sandbox = with_cluster();
+    assert!(submit(&sandbox, 2, "run sweep.toml --sbatch=--test-only").contains("no job is submitted"));
+    submit(&sandbox, 0, "run sweep.toml --shards 2 --sbatch='--quiet --time=5 -W'");
+    assert!(sandbox.read("submissions").contains("/ --time=5 --parsable"));
+}
