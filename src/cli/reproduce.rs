@@ -46,12 +46,14 @@ pub(super) fn run(args: Args, plugins: &Plugins) -> anyhow::Result<Status> {
     let header = ["paper"].into_iter().chain(Verdict::ALL.map(Verdict::name)).map(String::from);
     terminal::table(header.collect(), reproductions.iter().map(Reproduction::tally), 1);
     let differing = Vec::from_iter(reproduce::differing(&reproductions).map(reproduce::cells));
-    let status = if differing.is_empty() { Status::Done } else { Status::GoalMissed };
-    if status == Status::GoalMissed {
+    let undecided = reproduce::undecided(&reproductions);
+    let status = if differing.is_empty() && undecided.is_empty() { Status::Done } else { Status::GoalMissed };
+    if !differing.is_empty() {
         terminal::say("");
         terminal::table(reproduce::HEADER.map(String::from).into(), differing, 2);
     }
     terminal::say(format_args!("\n{}", reproduce::headline(&reproductions)));
+    undecided.iter().for_each(terminal::say);
     terminal::say(format_args!("figures.csv and report.html are in {}", terminal::quoted(&out)));
     Ok(status)
 }

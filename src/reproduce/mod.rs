@@ -16,7 +16,7 @@ use std::path::Path;
 use outputs::Outputs;
 pub(crate) use page::{HEADER, cells};
 use paper::Paper;
-pub(crate) use reproduction::{Reproduction, differing, headline};
+pub(crate) use reproduction::{Reproduction, differing, headline, undecided};
 use runs::RUNS;
 use serde_json::{Map, json};
 pub(crate) use verdict::Verdict;

@@ -3,7 +3,7 @@
 use super::runs::RUNS;
 use super::settings::Group;
 use super::verdict::{Figure, Verdict};
-use super::{Reproduction, differing, headline};
+use super::{Reproduction, differing, headline, undecided};
 use crate::report::{Axis, Chart, Page, Series, Table, number};
 use crate::stats::Interval;
 
@@ -30,6 +30,9 @@ pub(super) fn of(reproductions: &[Reproduction]) -> Page {
     page.finding("A figure matches if ours is within its tolerance, whose reason stands above each table.");
     if reproductions.iter().any(|one| one.figures(Verdict::OtherData).next().is_some()) {
         page.finding("Where the verdict is other-data, ours comes from a stand-in, and says nothing of the paper's.");
+    }
+    for sentence in undecided(reproductions) {
+        page.warning(sentence);
     }
     let header = ["paper"].into_iter().chain(Verdict::ALL.map(Verdict::name));
     page.table(&Table::new(header, reproductions.iter().map(Reproduction::tally), 1));
@@ -99,7 +102,8 @@ fn distances(reproductions: &[Reproduction]) -> Option<Chart> {
     .caption("A dot for each judged figure that is not 0.")
     .wide()
     .with(Series::level("", 0.0));
-    let judged = [Verdict::Matches, Verdict::Differs].map(|verdict| (verdict.name(), points(verdict)));
+    let judged =
+        [Verdict::Matches, Verdict::Differs, Verdict::Inconclusive].map(|verdict| (verdict.name(), points(verdict)));
     let enough = judged.iter().map(|(_, points)| points.len()).sum::<usize>() > 1;
     for (name, points) in judged.into_iter().filter(|(_, points)| !points.is_empty()) {
         chart.add(Series::points(name, points));

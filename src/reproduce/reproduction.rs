@@ -69,7 +69,12 @@ fn column(group: &Group, name: &str, reading: &Reading, outputs: &mut Outputs) -
         let ours = outputs.read(reading, row.unwrap_or(&Filter::default()))?;
         let tolerance = group.tolerance.as_ref().map(|rule| rule.around(published, ours) + reading.rounding);
         let at = row.map(|row| format!(" at {}", row.label())).unwrap_or_default();
-        Ok(Figure { name: format!("{}: {name}{at}", group.name), published, ours, tolerance })
+        let name = format!("{}: {name}{at}", group.name);
+        let mut figure = Figure { name, published, ours, tolerance, runs_to_decide: None };
+        if let (Verdict::Inconclusive, Some(rule), Some(ours)) = (figure.verdict(), &group.tolerance, ours) {
+            figure.runs_to_decide = rule.runs_to_decide(published, reading.rounding, ours);
+        }
+        Ok(figure)
     };
     reading.published().iter().enumerate().map(figure).collect()
 }
@@ -86,11 +91,18 @@ pub(crate) fn differing(reproductions: &[Reproduction]) -> impl Iterator<Item = 
     reproductions.iter().flat_map(|one| one.figures(Verdict::Differs))
 }
 
+/// A sentence for each inconclusive figure.
+pub(crate) fn undecided(reproductions: &[Reproduction]) -> Vec<String> {
+    let figures = reproductions.iter().flat_map(|one| one.figures(Verdict::Inconclusive));
+    figures.filter_map(|figure| Some(format!("{} is inconclusive. {}", figure.name, figure.way_to_decide()?))).collect()
+}
+
 /// The totals, in a sentence.
 pub(crate) fn headline(reproductions: &[Reproduction]) -> String {
-    let [matching, differing, other] =
+    let [matching, differing, other, inconclusive] =
         Verdict::ALL.map(|verdict| reproductions.iter().flat_map(|one| one.figures(verdict)).count());
+    let inconclusive = if inconclusive > 0 { format!(" {inconclusive} inconclusive,") } else { String::new() };
     format!(
-        "Published figures: {matching} matching, {differing} differing, and {other} not judged for want of the data."
+        "Published figures: {matching} matching, {differing} differing,{inconclusive} and {other} not judged for want of the data."
     )
 }

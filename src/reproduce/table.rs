@@ -18,6 +18,7 @@ pub(super) fn write(folder: &Folder, reproductions: &[Reproduction]) -> Result<(
                     Some(1) => String::new(),
                     Some(runs) => format!("Mean of {runs} runs. "),
                 };
+                let way = figure.way_to_decide().map(|way| way + " ").unwrap_or_default();
                 table.row([
                     Cell::Text(reproduction.name()),
                     Cell::Text(&figure.name),
@@ -25,7 +26,7 @@ pub(super) fn write(folder: &Folder, reproductions: &[Reproduction]) -> Result<(
                     figure.mean().into(),
                     figure.tolerance.into(),
                     Cell::Text(figure.verdict().name()),
-                    Cell::Text(&(basis + &group.note)),
+                    Cell::Text(&(basis + &way + &group.note)),
                 ])?;
             }
         }

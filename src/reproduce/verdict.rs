@@ -5,6 +5,9 @@ use serde::Deserialize;
 use crate::error::{Result, require};
 use crate::stats::{Summary, student_quantile};
 
+/// As many as a scenario may have.
+const MOST_RUNS: usize = 1_000_000;
+
 /// What may part our value from the paper's. The parts add up, with each figure's own `rounding`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -41,6 +44,24 @@ impl Tolerance {
         });
         sampling.unwrap_or(0.0) + self.share * published.abs()
     }
+
+    /// The fewest runs, as spread as `ours`, that bring the tolerance down to the published value.
+    pub(super) fn runs_to_decide(&self, published: f64, rounding: f64, ours: Summary) -> Option<usize> {
+        let decides = |n: usize| self.around(published, Some(Summary { n, ..ours })) + rounding <= published.abs();
+        if !decides(MOST_RUNS) {
+            return None;
+        }
+        let (mut too_few, mut enough) = (ours.n, MOST_RUNS);
+        while too_few + 1 < enough {
+            let middle = too_few.midpoint(enough);
+            if decides(middle) {
+                enough = middle;
+            } else {
+                too_few = middle;
+            }
+        }
+        Some(enough)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,16 +69,19 @@ pub(crate) enum Verdict {
     Matches,
     Differs,
     OtherData,
+    /// Within a tolerance so wide that even 0 would have matched.
+    Inconclusive,
 }
 
 impl Verdict {
-    pub(crate) const ALL: [Self; 3] = [Self::Matches, Self::Differs, Self::OtherData];
+    pub(crate) const ALL: [Self; 4] = [Self::Matches, Self::Differs, Self::OtherData, Self::Inconclusive];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Matches => "matches",
             Self::Differs => "differs",
             Self::OtherData => "other-data",
+            Self::Inconclusive => "inconclusive",
         }
     }
 }
@@ -70,6 +94,8 @@ pub(crate) struct Figure {
     pub(super) ours: Option<Summary>,
     /// None where other data ran.
     pub(super) tolerance: Option<f64>,
+    /// Where it is inconclusive, and more runs would help.
+    pub(super) runs_to_decide: Option<usize>,
 }
 
 impl Figure {
@@ -82,9 +108,22 @@ impl Figure {
         let slack = 1e-12 * self.published.abs();
         match (self.tolerance, self.mean()) {
             (None, _) => Verdict::OtherData,
-            (Some(tolerance), Some(ours)) if (ours - self.published).abs() <= tolerance + slack => Verdict::Matches,
+            (Some(tolerance), Some(ours)) if (ours - self.published).abs() <= tolerance + slack => {
+                let is_too_wide = self.published != 0.0 && tolerance > self.published.abs();
+                if is_too_wide { Verdict::Inconclusive } else { Verdict::Matches }
+            }
             _ => Verdict::Differs,
         }
+    }
+
+    /// For an inconclusive figure, a sentence on what would decide it.
+    pub(super) fn way_to_decide(&self) -> Option<String> {
+        let way = match self.runs_to_decide {
+            Some(runs) => format!("about {runs} replications would decide"),
+            None => "no number of replications would decide, since ours do not make it so wide".to_owned(),
+        };
+        (self.verdict() == Verdict::Inconclusive)
+            .then(|| format!("The tolerance is wider than the published value; {way}."))
     }
 }
 

@@ -147,3 +147,24 @@ fn the_kept_results_have_every_bundled_figure() {
         assert!(said.stdout.contains(&expected), "run scripts/make_results.sh: {}", said.stdout);
     }
 }
+
+#[test]
+fn a_tolerance_wider_than_the_published_value_is_inconclusive_and_says_what_would_decide() {
+    let sandbox = paper("{ share = 0.1,", "{ confidence = 0.999,");
+    let drawn = "replications = 2\npool.p.cpus = 1\nsweep.pool.p.machines = [1]
+        workload.w = { count = 200, gap = 10, runtime = { dist = 'exponential', mean = 8 } }";
+    let figures = sandbox.read("paper/figures.toml").replace(r#", set = ["workload.w.trace={jobs}"]"#, "");
+    sandbox.write("paper/queue.toml", drawn).write("paper/figures.toml", figures);
+    let said = sandbox.exits(3, "reproduce paper --out out").stdout;
+    assert!(said.contains("0 matching, 0 differing, 1 inconclusive"), "{said}");
+    assert_eq!(sandbox.csv("out/figures.csv").texts("verdict"), ["inconclusive"]);
+    // t s sqrt(2 / n), with Student's t at 99.9% for 2 to 5 degrees of freedom.
+    let sd = sandbox.csv("out/runs/paper/queue/summary.csv").with("metric", "wait_mean_s").number("sd");
+    let mut runs = (3..).zip([31.599, 12.924, 8.610, 6.869]);
+    let (enough, _) = runs.find(|(n, t)| t * sd * (2.0 / f64::from(*n)).sqrt() <= 66.0).unwrap();
+    assert!(said.contains(&format!("about {enough} replications would decide")), "{said}");
+
+    let rounded = paper("published = 66", "published = 66, rounding = 70");
+    assert!(rounded.exits(3, "reproduce paper").stdout.contains("no number of replications"));
+    paper("published = 66", "published = 0, rounding = 70").succeeds("reproduce paper");
+}
