@@ -6,7 +6,9 @@ mod groups;
 mod measure;
 mod page;
 mod verdicts;
+mod work_done;
 
 pub(crate) use compare::{Best, Comparison};
 pub(crate) use measure::two_figures;
 pub(crate) use page::{ReportOptions, redraw};
+pub(crate) use work_done::{UNFINISHED, WorkDone, WorkRecord, allows};

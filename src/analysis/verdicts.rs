@@ -1,5 +1,6 @@
 //! What a reader of results must be told: the requirements that fail, and the runs that went wrong.
 
+use super::work_done::{WorkDone, WorkRecord};
 use crate::report::{count, number};
 use crate::results::{Results, RunRecord};
 use crate::scenario::Requirement;
@@ -20,6 +21,20 @@ impl Results {
                 .filter_map(move |wanted| Some(format!("{wanted} does not hold{place}: {}", shortfall(wanted, runs)?)))
         });
         failures.collect()
+    }
+
+    /// The work of each point. A requirement allows its losses only where it holds.
+    pub(super) fn work_by_point(&self) -> Vec<WorkRecord> {
+        let requirements = self.outline.requirements();
+        let at = |point: usize| {
+            let (runs, mut work) = (self.at(point), WorkRecord::default());
+            let met = Vec::from_iter(requirements.iter().filter(|wanted| shortfall(wanted, runs).is_none()).cloned());
+            for run in runs {
+                work.add(WorkDone::of(&run.metrics, run.stuck.is_some(), &met));
+            }
+            work
+        };
+        (0..self.points().len()).map(at).collect()
     }
 
     fn place(&self, point: usize) -> String {

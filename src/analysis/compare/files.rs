@@ -9,7 +9,7 @@ use super::pairs::{Comparison, PairVerdict};
 use super::regret::{Regrets, is_least};
 use crate::error::Result;
 use crate::results::csv;
-use crate::stats::{games_howell, levene, shapiro_wilk, welch_anova};
+use crate::stats::{games_howell, levene, mean, shapiro_wilk, welch_anova};
 use crate::store::{Claim, Folder, Manifest, hash_bytes};
 use crate::table::{Cell, TableWriter};
 
@@ -80,7 +80,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn write_pairs(&self, folder: &Folder) -> Result<()> {
-        let names = "a b difference ci_low ci_high p verdict n mean_a mean_b p_uncorrected wilcoxon_p replications_needed stalled_a stalled_b";
+        let names = "a b difference ci_low ci_high p verdict n mean_a mean_b p_uncorrected wilcoxon_p replications_needed stalled_a stalled_b jobs_lost_a jobs_lost_b";
         let mut table = self.table(folder, "comparison.csv", &Vec::from_iter(names.split(' ')))?;
         for pair in &self.pairs {
             table.row(self.setting(pair.a).chain([
@@ -99,6 +99,8 @@ impl<'a> Comparison<'a> {
                 pair.replications_needed.map(|needed| needed as i64).into(),
                 Cell::Integer(self.stalls(pair.a) as i64),
                 Cell::Integer(self.stalls(pair.b) as i64),
+                self.work[pair.a].mean_lost().into(),
+                self.work[pair.b].mean_lost().into(),
             ]))?;
         }
         table.commit()
@@ -108,9 +110,8 @@ impl<'a> Comparison<'a> {
         let names = [self.axis_name(), "mean", "regret", "worst_regret", "mean_regret", "minimax", "bayes"];
         let (mut table, regrets) = (self.table(folder, "regret.csv", &names)?, Regrets::of(self));
         for (points, cells) in self.slices.iter().zip(&regrets.cells) {
-            for (label, (point, cell)) in points.iter().zip(cells).enumerate() {
-                let figures =
-                    [cell.map(|cell| cell.0), cell.map(|cell| cell.1), regrets.worst[label], regrets.mean[label]];
+            for (label, (point, regret)) in points.iter().zip(cells).enumerate() {
+                let figures = [mean(&self.values(*point)), *regret, regrets.worst[label], regrets.mean[label]];
                 let choices =
                     [&regrets.worst, &regrets.mean].map(|regrets| Cell::Integer(is_least(regrets, label).into()));
                 table.row(

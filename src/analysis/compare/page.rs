@@ -26,12 +26,14 @@ impl Comparison<'_> {
             let stalled = (stalls > 0).then(|| format!("{} stalled", count(stalls, "run")));
             let needed =
                 pair.replications_needed.map(|needed| format!("needs about {}", count(needed as usize, "replication")));
+            let out = [pair.a, pair.b].into_iter().filter(|point| self.out.contains(point));
+            let out = out.map(|point| format!("{} loses jobs", self.label(point)));
             let names = [self.label(pair.a), self.label(pair.b), pair.verdict().map_or("", PairVerdict::word)];
             let figures = [
                 pair.difference().map(show),
                 pair.test.map(|test| format!("{} to {}", show(test.interval.low), show(test.interval.high))),
                 pair.p.map(chance),
-                Some(Vec::from_iter(stalled.into_iter().chain(needed)).join("; ")),
+                Some(Vec::from_iter(out.chain(stalled).chain(needed)).join("; ")),
             ];
             let keys = self.others(&self.results.points()[pair.a]).chain(names).map(str::to_owned);
             keys.chain(figures.map(Option::unwrap_or_default)).collect()

@@ -1,6 +1,9 @@
 //! Paired differences between the labels of one axis, at each setting of the others.
 
+use std::collections::BTreeSet;
+
 use crate::analysis::measure::Measure;
+use crate::analysis::work_done::{WorkRecord, points_that_lose_work};
 use crate::error::{Error, Result};
 use crate::results::Results;
 use crate::stats::{CONFIDENCE, Paired, holm, mean, outliers, wilcoxon};
@@ -85,6 +88,10 @@ pub(crate) struct Comparison<'a> {
     pub(super) measure: Measure<'a>,
     pub(super) best: Best,
     pub(super) slices: Vec<Vec<usize>>,
+    /// By point.
+    pub(super) work: Vec<WorkRecord>,
+    /// The points that cannot be the best, since they lose jobs that another of their slice completes.
+    pub(super) out: BTreeSet<usize>,
     /// In the order of the slices.
     pub(super) pairs: Vec<Pair>,
 }
@@ -120,7 +127,9 @@ impl<'a> Comparison<'a> {
         if results.records.iter().all(|run| measure.of(run).is_none()) {
             return Err(Error::input(format!("no run has a value of `{}` for `{}`", measure.name(), measure.workload)));
         }
-        let mut comparison = Self { results, axis, measure, best, slices, pairs: Vec::new() };
+        let work = results.work_by_point();
+        let out = slices.iter().flat_map(|points| points_that_lose_work(&work, points)).collect();
+        let mut comparison = Self { results, axis, measure, best, slices, work, out, pairs: Vec::new() };
         comparison.pairs = comparison.tested_pairs();
         Ok(comparison)
     }

@@ -4,8 +4,8 @@ use super::pairs::{Best, Comparison};
 use crate::stats::mean;
 
 pub(super) struct Regrets {
-    /// By slice, then label: the mean, and how far it is from the slice's best.
-    pub(super) cells: Vec<Vec<Option<(f64, f64)>>>,
+    /// By slice, then label: how far its mean is from the slice's best. A point that loses jobs has none.
+    pub(super) cells: Vec<Vec<Option<f64>>>,
     /// By label. One that lacks a value in some slice has neither.
     pub(super) worst: Vec<Option<f64>>,
     pub(super) mean: Vec<Option<f64>>,
@@ -20,13 +20,14 @@ impl Regrets {
     pub(super) fn of(comparison: &Comparison) -> Self {
         let better = if comparison.best == Best::Lowest { f64::min } else { f64::max };
         let row = |points: &Vec<usize>| {
-            let means = Vec::from_iter(points.iter().map(|point| mean(&comparison.values(*point))));
+            let of_point = |point: &usize| mean(&comparison.values(*point)).filter(|_| !comparison.out.contains(point));
+            let means = Vec::from_iter(points.iter().map(of_point));
             let best = means.iter().flatten().copied().reduce(better);
-            Vec::from_iter(means.into_iter().map(|mean| Some((mean?, (mean? - best?).abs()))))
+            Vec::from_iter(means.into_iter().map(|mean| Some((mean? - best?).abs())))
         };
         let cells = Vec::from_iter(comparison.slices.iter().map(row));
         let judged = || cells.iter().filter(|row| row.iter().any(Option::is_some));
-        let of_label = |label: usize| judged().map(|row| Some(row[label]?.1)).collect::<Option<Vec<f64>>>();
+        let of_label = |label: usize| judged().map(|row| row[label]).collect::<Option<Vec<f64>>>();
         let labels = Vec::from_iter((0..cells[0].len()).map(|label| of_label(label).unwrap_or_default()));
         let worst = labels.iter().map(|regrets| regrets.iter().copied().reduce(f64::max)).collect();
         Self { worst, mean: labels.iter().map(|regrets| mean(regrets)).collect(), cells }

@@ -5,17 +5,47 @@ use super::regret::Regrets;
 use crate::report::count;
 
 impl<'a> Comparison<'a> {
-    /// The label that beats every other in a slice, if one does.
-    fn winner(&self, pairs: &[Pair]) -> Option<&'a str> {
-        let winner_of = |pair: &Pair| match (pair.verdict()?, self.best) {
+    /// The point that has significantly the better value, if one has.
+    fn better(&self, pair: &Pair) -> Option<usize> {
+        match (pair.verdict()?, self.best) {
             (PairVerdict::Tie, _) => None,
             (PairVerdict::Lower, Best::Lowest) | (PairVerdict::Higher, Best::Highest) => Some(pair.a),
             _ => Some(pair.b),
+        }
+    }
+
+    /// The label that beats every other in a slice, if one does. Those that are out need be beaten only if all are.
+    fn winner(&self, pairs: &[Pair]) -> Option<&'a str> {
+        let is_in = |point: &usize| !self.out.contains(point);
+        let rivals = Vec::from_iter(self.slices[pairs[0].slice].iter().copied().filter(is_in));
+        let counts = |pair: &&Pair| rivals.len() == 1 || (is_in(&pair.a) && is_in(&pair.b));
+        let beats_all = |point: &&usize| {
+            let mut own = pairs.iter().filter(counts).filter(|pair| pair.a == **point || pair.b == **point);
+            own.all(|pair| self.better(pair) == Some(**point))
         };
-        let points = &self.slices[pairs[0].slice];
-        let beats_all =
-            |point: &&usize| pairs.iter().filter(|pair| winner_of(pair) == Some(**point)).count() == points.len() - 1;
-        points.iter().find(beats_all).map(|point| self.label(*point))
+        rivals.iter().find(beats_all).map(|point| self.label(*point))
+    }
+
+    /// The label that is left in every slice once those that lose jobs are out, if there is just one.
+    fn only_one_left(&self) -> Option<&'a str> {
+        let mut left = self.slices.iter().flatten().filter(|point| !self.out.contains(point));
+        let label = self.label(*left.next()?);
+        left.all(|point| self.label(*point) == label).then_some(label)
+    }
+
+    fn why_out(&self) -> Option<String> {
+        let first = *self.out.first()?;
+        let (place, work) = (self.results.describe(first), &self.work[first]);
+        let others = match self.out.len() - 1 {
+            0 => String::new(),
+            more => format!(" The same goes for {}", count(more, "other point")),
+        };
+        let stop = if others.is_empty() { "" } else { "." };
+        Some(format!(
+            "{place} cannot be the best, since it loses jobs that another value completes: {}; {}{stop}{others}",
+            work.describe(),
+            work.way_to_allow()
+        ))
     }
 
     /// The answer in one sentence.
@@ -31,6 +61,10 @@ impl<'a> Comparison<'a> {
             wins if wins == slices => format!("{label} in every setting"),
             wins => format!("{label} in {wins} of {}", count(slices, "setting")),
         }));
+        if let Some(label) = self.only_one_left().filter(|_| won < slices) {
+            return format!("{title}: every value of {axis} but {label} loses jobs, so there is nothing to rank.");
+        }
+        let among = if self.out.is_empty() { "" } else { ", of the values that do the work" };
         match won {
             0 if self.pairs.iter().all(|pair| pair.difference() == Some(0.0)) => {
                 format!("{title} does not depend on {axis}.")
@@ -38,10 +72,10 @@ impl<'a> Comparison<'a> {
             0 if self.pairs.iter().all(|pair| pair.p.is_none()) => {
                 format!("{title} by {axis}: there are too few runs for a test.")
             }
-            0 => format!("{title}: no value of {axis} is significantly the {best}."),
+            0 => format!("{title}: no value of {axis} is significantly the {best}{among}."),
             _ => {
                 let rest = if won < slices { "; the rest have no clear winner" } else { "" };
-                format!("{title} is significantly {best} with {axis} = {}{rest}.", each.join(", "))
+                format!("{title} is significantly {best} with {axis} = {}{among}{rest}.", each.join(", "))
             }
         }
     }
@@ -75,6 +109,7 @@ impl<'a> Comparison<'a> {
             (outliers > 0, format!("outliers.csv flags {}; none is left out", count(outliers, "run"))),
             (short > 0, format!("in {} some replications have no value, and are left out", count(short, "pair"))),
         ];
-        warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
+        let others = warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning));
+        self.why_out().into_iter().chain(others).collect()
     }
 }

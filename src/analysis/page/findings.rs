@@ -3,6 +3,7 @@
 use super::view::View;
 use crate::analysis::compare::{Best, Comparison};
 use crate::analysis::measure::Measure;
+use crate::analysis::work_done::points_that_lose_work;
 use crate::report::{Page, count, number};
 use crate::stats::{Summary, correlation};
 
@@ -55,28 +56,45 @@ fn one_point(view: &View, page: &mut Page) {
 }
 
 fn sweep(view: &View, page: &mut Page) {
+    let work = view.results.work_by_point();
+    let out = points_that_lose_work(&work, &Vec::from_iter(view.points()));
+    if let Some(first) = out.first() {
+        page.warning(format!(
+            "the figures flatter {}, where jobs are lost that another point completes. At {} there are {}; {}",
+            count(out.len(), "point"),
+            view.results.caption(*first, &view.varied),
+            work[*first].describe(),
+            work[*first].way_to_allow()
+        ));
+    }
     let measures = ["wait_mean_s", "cost", "energy_kwh"].into_iter().filter_map(|metric| view.measure(metric));
-    let ranges = Vec::from_iter(measures.filter_map(|measure| Some((measure, range(view, measure)?))));
+    let ranges = Vec::from_iter(measures.filter_map(|measure| Some((measure, range(view, measure, &out)?))));
     let Some((lead, _)) = ranges.first() else {
-        page.finding("The sweep changes neither the mean wait nor the cost.");
+        page.finding(if out.is_empty() {
+            "The sweep changes neither the mean wait nor the cost."
+        } else {
+            "No point has a lower mean wait or cost than the others, but by losing jobs."
+        });
         return;
     };
     for (_, sentence) in &ranges {
         page.finding(sentence);
     }
     for axis in &view.varied {
-        if let Some(sentence) = effect(view, *lead, *axis) {
+        if let Some(sentence) = effect(view, *lead, *axis, &out) {
             page.finding(sentence);
         }
     }
 }
 
-/// The lowest and the highest point, unless they are alike. One at which runs stalled is not offered as the lowest.
-fn range(view: &View, measure: Measure) -> Option<String> {
+/// The lowest and the highest point, unless they are alike. One at which runs stalled is not offered as the lowest,
+/// and nor is one of those that are `out`, which are in order.
+fn range(view: &View, measure: Measure, out: &[usize]) -> Option<String> {
     let means = Vec::from_iter(view.points().filter_map(|point| Some((point, view.summary(point, measure)?))));
     let stalls = |point: usize| view.results.at(point).iter().any(|run| run.stalled());
     let by_mean = |a: &&(usize, Summary), b: &&(usize, Summary)| a.1.mean.total_cmp(&b.1.mean);
-    let lowest = means.iter().min_by(|a, b| stalls(a.0).cmp(&stalls(b.0)).then(by_mean(a, b)))?;
+    let eligible = means.iter().filter(|(point, _)| out.binary_search(point).is_err());
+    let lowest = eligible.min_by(|a, b| stalls(a.0).cmp(&stalls(b.0)).then(by_mean(a, b)))?;
     let highest = means.iter().max_by(by_mean).filter(|highest| highest.1.mean > lowest.1.mean)?;
     let [lowest, highest] = [lowest, highest]
         .map(|(point, mean)| format!("{} ({})", measure.show_mean(*mean), view.results.caption(*point, &view.varied)));
@@ -85,12 +103,13 @@ fn range(view: &View, measure: Measure) -> Option<String> {
 }
 
 /// What one axis does: by paired tests where it is a choice, and by correlation where it was sampled.
-fn effect(view: &View, measure: Measure, axis: usize) -> Option<String> {
+fn effect(view: &View, measure: Measure, axis: usize, out: &[usize]) -> Option<String> {
     let (results, name) = (view.results, &view.results.axes()[axis]);
     if results.written("sample", axis).is_some() {
         let places = results.numbers(axis)?;
+        let points = view.points().filter(|point| out.binary_search(point).is_err());
         let (x, y): (Vec<f64>, Vec<f64>) =
-            view.points().filter_map(|point| Some((places[point], view.summary(point, measure)?.mean))).unzip();
+            points.filter_map(|point| Some((places[point], view.summary(point, measure)?.mean))).unzip();
         let rho = correlation(&ranks(&x), &ranks(&y))?;
         // Twice the standard error of a correlation where there is none.
         let trend = match rho {

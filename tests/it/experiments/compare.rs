@@ -105,3 +105,31 @@ fn a_wrong_name_gets_the_right_one() {
     sandbox.refuses("compare out --by rule --metric cost", &["no run has a value"]);
     sandbox.refuses("compare out --by rule --out out --overwrite", &["another folder"]);
 }
+
+#[test]
+fn a_value_that_loses_jobs_is_never_called_the_best() {
+    let sandbox = Sandbox::new();
+    let scenario = "replications = 4\nmanager.kind = 'batch'\npool.cell = { machines = 4, cpus = 1 }
+        workload.w = { count = 400, gap = { dist = 'exponential', mean = 30 }, runtime = { dist = 'exponential', mean = 100 } }
+        [sweep.rule]
+        patient = {}
+        harsh = { workload.w.limit = 30 }\n";
+    let compared = |scenario: &str| {
+        sandbox.write("s.toml", scenario).succeeds("run s.toml --out run --overwrite");
+        sandbox.succeeds("compare run --by rule --out out --overwrite")
+    };
+    let said = compared(scenario);
+    assert!(said.stdout.contains("every value of rule but patient loses jobs"), "{}", said.stdout);
+    assert!(said.stderr.contains("rule = harsh cannot be the best") && said.stderr.contains("`jobs_killed`"));
+    assert_eq!(sandbox.csv("out/regret.csv").texts("minimax"), ["1", "0"]);
+    // A job outlasts 30 s with the chance exp(-0.3).
+    assert_near(sandbox.csv("out/comparison.csv").number("jobs_lost_b"), 400.0 * (-0.3f64).exp(), 0.05);
+    let report = sandbox.read("run/report.html");
+    assert!(report.contains("killed, of 400 jobs") && !report.contains("(harsh) to") && !report.contains("= harsh"));
+
+    let said = compared(&format!("{scenario}roomy = {{ pool.cell.machines = 5 }}").replace("= 4\n", "= 20\n")).stdout;
+    assert!(said.contains("lowest with rule = roomy, of the values that do the work"), "{said}");
+    let said =
+        compared(&format!("{scenario}[[require]]\nmetric = 'jobs_killed'\nat_most = 400").replace("= 4\n", "= 20\n"));
+    assert!(said.stdout.contains("lowest with rule = harsh.") && !said.stderr.contains("cannot be the best"));
+}
