@@ -33,6 +33,8 @@ struct Detail {
     help: Option<String>,
     /// The setting at fault, outermost name first, until the loader turns it into a file and a line.
     key: Vec<String>,
+    /// Whether a run came to the end of a market's history, which need not end a search.
+    is_past_history: bool,
 }
 
 impl Error {
@@ -46,6 +48,7 @@ impl Error {
             note: None,
             help: None,
             key: Vec::new(),
+            is_past_history: false,
         }))
     }
 
@@ -131,6 +134,20 @@ impl Error {
 
     pub(crate) fn take_key(&mut self) -> Vec<String> {
         std::mem::take(&mut self.0.key)
+    }
+
+    pub(crate) fn past_history(mut self) -> Self {
+        self.0.is_past_history = true;
+        self
+    }
+
+    pub(crate) fn is_past_history(&self) -> bool {
+        self.0.is_past_history
+    }
+
+    /// What went wrong, without its place or its fix.
+    pub(crate) fn message(&self) -> &str {
+        &self.0.message
     }
 
     /// Whose fault it is.

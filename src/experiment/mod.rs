@@ -5,6 +5,7 @@ mod folder;
 mod logs;
 mod merge;
 mod parts;
+mod replication;
 mod run;
 pub(crate) mod selector;
 mod simulation;
@@ -17,7 +18,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use merge::{ShardSet, open_shard};
-pub(crate) use run::replicate;
+pub(crate) use replication::{Cutoff, Replication, replicate};
 pub use simulation::Simulation;
 pub(crate) use threads::on_threads;
 

@@ -10,17 +10,10 @@ use crate::execution::JobRecord;
 use crate::manager::ManagerKind;
 use crate::metrics::Breakdown;
 use crate::pool::Lease;
-use crate::results::{Metrics, RunKey, RunRecord};
+use crate::results::{RunKey, RunRecord};
 use crate::scenario::{Log, MAX_SAMPLES, Scenario};
 use crate::sim::{Recording, Setup};
 use crate::units::Time;
-
-/// Just the metrics of one run, and why it got stuck if it did.
-pub(crate) fn replicate(setup: &Arc<Setup>, replication: u64) -> Result<(Metrics, Option<String>)> {
-    let mut simulation = Simulation::of(setup, replication)?;
-    simulation.run()?;
-    Ok((simulation.metrics(), simulation.sim.stuck().map(str::to_owned)))
-}
 
 struct Recorder {
     logs: LogWriters,

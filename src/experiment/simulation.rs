@@ -145,7 +145,7 @@ impl Simulation {
     pub(super) fn step_into(&mut self, time: Time, sink: &mut impl Sink) -> Result<()> {
         let setup = self.setup.clone();
         loop {
-            let pause = self.sim.advance(time)?;
+            let pause = self.sim.advance(time);
             let (now, records) = (self.sim.now(), self.sim.records());
             for job in &records.jobs {
                 self.tally.add(job, now);
@@ -157,6 +157,8 @@ impl Simulation {
                 switcher.add_arrivals(&records.arrivals);
             }
             records.clear();
+            // Only now, so that the metrics of a run that cannot go on count all that it did.
+            let pause = pause?;
             if let Some(switcher) = self.switcher.as_mut().filter(|_| pause == Pause::Choice) {
                 let choice = switcher.pick(&self.sim)?;
                 sink.decision(now, choice, switcher.features())?;

@@ -91,12 +91,7 @@ impl Answer {
         answer.sentences.push(format!(
             "The search judged {tried} in {runs}. The figures are from {fresh} on seeds that it never saw."
         ));
-        if let Some(rejected) = chosen.mean("jobs_rejected").filter(|jobs| *jobs > 0.0) {
-            answer.warnings.push(format!(
-                "{} jobs a run can never fit this candidate's machines, and are left out of its waits",
-                number(rejected)
-            ));
-        }
+        answer.warnings.extend(chosen.warnings());
         let all = listing(finding, usize::MAX);
         answer.table = Some(listing(finding, ROWS_PRINTED));
         answer.figures = figures;

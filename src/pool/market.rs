@@ -81,6 +81,7 @@ impl<T: Copy> Replay<T> {
         let (ends, needed) = (self.date(self.length), self.date(offset + needed));
         Error::input(format!("{file} ends at {ends}, but the run needs it until {needed}"))
             .with_help("start earlier, shorten the run, or use a longer history; `prices = { fit = FILE }` never ends")
+            .past_history()
     }
 
     fn cursor(&self, shift: Time) -> ReplayCursor {

@@ -71,7 +71,7 @@ impl Instances {
         for key in ["speed", "boot", "failures", "outages"] {
             steady.take(key);
         }
-        let (metrics, _) = replicate(&Arc::new(self.on(steady, &[seconds], 0.0)?.setup(0)?), 1)?;
+        let metrics = replicate(&Arc::new(self.on(steady, &[seconds], 0.0)?.setup(0)?), 1)?;
         metrics.get("all", "cost").ok_or_else(|| Error::input("has no price").at_key("pool"))
     }
 

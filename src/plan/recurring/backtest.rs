@@ -72,7 +72,7 @@ fn summary(costs: Costs) -> Value {
 
 impl Recurring {
     fn simulate(&self, cluster: &EmrCluster, day: Opening, start: i64, prices: &[(i64, f64)]) -> Result<SimulatedRun> {
-        let (metrics, _) = replicate(&Arc::new(self.scenario(cluster, start, prices)?.setup(0)?), 1)?;
+        let metrics = replicate(&Arc::new(self.scenario(cluster, start, prices)?.setup(0)?), 1)?;
         let [cost, revocations, end] =
             ["cost", "revocations", "end_s"].map(|name| metrics.get("all", name).unwrap_or(0.0));
         Ok(SimulatedRun { cost, revocations, late: end > (day.closes - start) as f64 })

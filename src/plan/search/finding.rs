@@ -41,7 +41,7 @@ impl Finding {
             earlier.trials.into_iter().filter(|trial| !repeated.iter().any(|labels| labels == trial.labels()))
         {
             if trial.is_best() {
-                trial.verdict = TrialStatus::ScreenedOut(reason.to_owned());
+                trial.status = TrialStatus::ScreenedOut(reason.to_owned());
             }
             self.trials.push(trial);
         }

@@ -6,39 +6,26 @@
 mod candidate;
 mod finding;
 mod goal;
+mod judge;
 mod trial;
 
 use std::sync::Arc;
 
 pub use candidate::Candidate;
 pub use finding::Finding;
-use rayon::prelude::*;
+pub(super) use judge::Judge;
+pub use judge::Planner;
 pub use trial::Trial;
 
 use self::goal::Goal;
-use self::trial::TrialStatus;
-use super::common::{Common, Progress};
+use super::common::Common;
 use crate::error::{AtKey, Error, Result};
 use crate::experiment::on_threads;
 use crate::metrics::MetricId;
-use crate::scenario::{Requirement, RequirementSettings};
+use crate::scenario::RequirementSettings;
 use crate::stats::trials_to_show;
 
-const FIRST_RUNS: u64 = 6;
 const DEFAULT_REPLICATIONS: u64 = 200;
-
-/// Proposes scenarios, and sees their outcomes. examples/planner.rs has one that bisects.
-pub trait Planner {
-    /// The next candidates, given all that were judged so far in the order of proposal. None ends the search.
-    fn propose(&mut self, trials: &[Trial]) -> Result<Vec<Candidate>>;
-}
-
-/// A list is a planner that proposes itself once.
-impl Planner for Vec<Candidate> {
-    fn propose(&mut self, _: &[Trial]) -> Result<Vec<Candidate>> {
-        Ok(std::mem::take(self))
-    }
-}
 
 /// Finds the candidate with the least mean of a metric among those that meet some requirements.
 ///
@@ -161,106 +148,5 @@ impl Search {
         }
         let minimize = MetricId::named(&self.minimize).at_key("minimize")?;
         Ok(Judge { goal: Arc::new(Goal { minimize, requirements, replications }), seed: self.seed })
-    }
-}
-
-/// A checked search.
-#[derive(Clone)]
-pub(super) struct Judge {
-    goal: Arc<Goal>,
-    seed: u64,
-}
-
-impl Judge {
-    pub(super) fn replications(&self) -> u64 {
-        self.goal.replications
-    }
-
-    pub(super) fn requirements(&self) -> &[Requirement] {
-        &self.goal.requirements
-    }
-
-    /// The seed of the confirmation, which a TOML file can hold whatever the search's is.
-    fn fresh_seed(&self) -> u64 {
-        self.seed.wrapping_add(1) & i64::MAX as u64
-    }
-
-    pub(super) fn run(&self, planner: &mut dyn Planner, progress: Progress<'_>) -> Result<Finding> {
-        let mut trials = Vec::new();
-        while let Some(batch) = Some(planner.propose(&trials)?).filter(|batch| !batch.is_empty()) {
-            let first = |candidate| {
-                let mut trial = Trial::new(candidate, self.goal.clone());
-                trial.run_up_to(FIRST_RUNS.min(self.goal.replications), self.seed).map(|()| trial)
-            };
-            progress(trials.len() as u64, (trials.len() + batch.len()) as u64);
-            trials
-                .extend(batch.into_par_iter().map(first).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?);
-            self.settle(&mut trials, progress)?;
-        }
-        while let Some(best) = trials.iter().position(|trial| trial.verdict == TrialStatus::Best) {
-            let fresh = self.confirm(&trials[best])?;
-            if let Some(why) = fresh.failure(true) {
-                trials[best].verdict = TrialStatus::Unconfirmed(why, Box::new(fresh));
-                trials
-                    .iter_mut()
-                    .filter(|trial| trial.verdict == TrialStatus::Dearer)
-                    .for_each(|trial| trial.verdict = TrialStatus::Open);
-                self.settle(&mut trials, progress)?;
-            } else {
-                return Ok(Finding::new(trials, fresh, true, self.fresh_seed()));
-            }
-        }
-        let simulated = trials.iter().filter(|trial| trial.replications() > 0);
-        let nearest = simulated
-            .min_by(|a, b| a.cmp_promise(b))
-            .ok_or_else(|| Error::input("the planner proposed no candidate to simulate"))?;
-        let fresh = self.confirm(nearest)?;
-        Ok(Finding::new(trials, fresh, false, self.fresh_seed()))
-    }
-
-    fn confirm(&self, trial: &Trial) -> Result<Trial> {
-        let mut fresh = Trial::new(trial.candidate.clone(), self.goal.clone());
-        fresh.run_up_to(self.goal.replications, self.fresh_seed()).map(|()| fresh)
-    }
-
-    /// Gives every open candidate a verdict.
-    fn settle(&self, trials: &mut [Trial], progress: Progress<'_>) -> Result<()> {
-        fail_those_that_reject_jobs(trials);
-        let mut open = Vec::from_iter((0..trials.len()).filter(|index| trials[*index].verdict == TrialStatus::Open));
-        open.sort_by(|a, b| trials[*a].cmp_objective(&trials[*b]));
-        let mut best = trials.iter().position(|trial| trial.verdict == TrialStatus::Best);
-        for (done, &index) in open.iter().enumerate() {
-            progress((trials.len() - open.len() + done) as u64, trials.len() as u64);
-            trials[index].verdict = loop {
-                let (trial, runs) = (&trials[index], trials[index].replications());
-                let complete = runs == self.goal.replications;
-                if let Some(why) = trial.failure(complete) {
-                    break TrialStatus::Fails(why);
-                } else if best.is_some_and(|best| trial.loses_to(&trials[best], index > best, complete)) {
-                    break TrialStatus::Dearer;
-                } else if complete {
-                    best.replace(index).into_iter().for_each(|beaten| trials[beaten].verdict = TrialStatus::Dearer);
-                    break TrialStatus::Best;
-                }
-                trials[index].run_up_to((2 * runs).min(self.goal.replications), self.seed)?;
-            };
-        }
-        Ok(())
-    }
-}
-
-/// Rejected jobs neither wait nor cost, so machines too small for them would otherwise win.
-fn fail_those_that_reject_jobs(trials: &mut [Trial]) {
-    let rejected = |trial: &Trial| trial.values("jobs_rejected").take(FIRST_RUNS as usize).reduce(|a, b| a + b);
-    let Some(fewest) = trials.iter().filter_map(rejected).reduce(f64::min) else { return };
-    let before = trials.iter().any(|trial| trial.verdict == TrialStatus::Best);
-    for trial in trials.iter_mut().filter(|trial| rejected(trial) > Some(fewest)) {
-        trial.verdict = TrialStatus::Fails("it rejects jobs that another candidate can run".to_owned());
-    }
-    if before && !trials.iter().any(|trial| trial.verdict == TrialStatus::Best) {
-        trials
-            .iter_mut()
-            .filter(|trial| trial.verdict == TrialStatus::Dearer)
-            .for_each(|trial| trial.verdict = TrialStatus::Open);
     }
 }

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 
 use super::candidate::Candidate;
 use super::goal::{CLEARLY, CONFIDENCE, Goal};
+use crate::analysis::{UNFINISHED, WorkDone, WorkRecord, allows};
 use crate::error::{Error, Result};
-use crate::experiment::replicate;
+use crate::experiment::{Cutoff, Replication};
 use crate::metrics::MetricId;
 use crate::report::{number, percent};
 use crate::scenario::Requirement;
@@ -23,6 +24,8 @@ pub(super) enum TrialStatus {
     Open,
     ScreenedOut(String),
     Fails(String),
+    /// It loses jobs that another candidate completes.
+    LosesWork(String),
     Dearer,
     Best,
     /// It was the best, but failed on fresh seeds, whose runs these are.
@@ -39,35 +42,93 @@ impl PartialEq for TrialStatus {
 #[derive(Clone)]
 pub struct Trial {
     pub(super) candidate: Candidate,
-    pub(super) verdict: TrialStatus,
+    pub(super) status: TrialStatus,
     pub(super) goal: Arc<Goal>,
     watched: Vec<(String, MetricId)>,
-    /// For each replication: the watched values, and whether it ended with work that could never be done.
+    /// For each replication: the watched values, and whether it was cut off short of its work.
     runs: Vec<(Vec<Option<f64>>, bool)>,
-    why_stuck: Option<String>,
+    first_cutoff: Option<Cutoff>,
+    /// How many runs came to the end of a history.
+    runs_past_history: u64,
+    pub(super) work: WorkRecord,
 }
 
 impl Trial {
     pub(super) fn new(candidate: Candidate, goal: Arc<Goal>) -> Self {
-        let verdict = candidate.source.as_ref().err().cloned().map_or(TrialStatus::Open, TrialStatus::ScreenedOut);
-        Self { candidate, verdict, watched: goal.watched(), goal, runs: Vec::new(), why_stuck: None }
+        let status = candidate.source.as_ref().err().cloned().map_or(TrialStatus::Open, TrialStatus::ScreenedOut);
+        Self {
+            candidate,
+            status,
+            watched: goal.watched(),
+            goal,
+            runs: Vec::new(),
+            first_cutoff: None,
+            runs_past_history: 0,
+            work: WorkRecord::default(),
+        }
     }
 
     pub(super) fn run_up_to(&mut self, replications: u64, seed: u64) -> Result<()> {
         let Ok((scenario, point)) = &self.candidate.source else { return Ok(()) };
         let setup = Arc::new(Setup { seed, ..scenario.setup(*point)? });
-        let run = |replication| {
-            let (metrics, stuck) = replicate(&setup, replication)?;
-            Ok((Vec::from_iter(self.watched.iter().map(|(workload, metric)| metrics.value(workload, *metric))), stuck))
-        };
+        let run = |replication| Replication::run(&setup, replication);
         let outcomes: Vec<Result<_>> = (self.replications() + 1..=replications).into_par_iter().map(run).collect();
         for outcome in outcomes {
-            let (values, stuck) =
-                outcome.map_err(|error: Error| error.noting(format!("for the candidate {}", self.describe())))?;
-            self.runs.push((values, stuck.is_some()));
-            self.why_stuck = self.why_stuck.take().or(stuck);
+            self.add(outcome.map_err(|error| self.blame(error))?);
         }
         Ok(())
+    }
+
+    fn add(&mut self, Replication { metrics, cutoff }: Replication) {
+        let is_stuck = matches!(cutoff, Some(Cutoff::Stuck(_)));
+        self.work.add(WorkDone::of(&metrics, is_stuck, &self.goal.requirements));
+        self.runs_past_history += u64::from(matches!(cutoff, Some(Cutoff::PastHistory(_))));
+        let cutoff = cutoff.filter(|_| !(is_stuck && allows(&self.goal.requirements, "all", UNFINISHED)));
+        let values = self.watched.iter().map(|(workload, metric)| metrics.value(workload, *metric));
+        self.runs.push((values.collect(), cutoff.is_some()));
+        self.first_cutoff = self.first_cutoff.take().or(cutoff);
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        error.noting(format!("for the candidate {}", self.describe()))
+    }
+
+    /// The error of a history that is too short for every one of its runs.
+    pub(super) fn short_history(&self) -> Option<Error> {
+        match &self.first_cutoff {
+            Some(Cutoff::PastHistory(error)) if self.runs_past_history == self.replications() => {
+                Some(self.blame(error.clone()))
+            }
+            _ => None,
+        }
+    }
+
+    /// What its figures leave out.
+    pub(in crate::plan) fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.runs_past_history > 0 {
+            warnings.push(format!(
+                "{} of this candidate's {} runs came to the end of a market's history. They count as misses, and their \
+                 cost and time only as far as it goes: use a longer history",
+                self.runs_past_history,
+                self.replications()
+            ));
+        }
+        if self.work.has_losses() {
+            warnings.push(format!(
+                "this candidate's figures are flattered by the jobs that it loses: {}",
+                self.work.describe()
+            ));
+        }
+        warnings
+    }
+
+    pub(super) fn why_it_loses_work(&self) -> String {
+        format!(
+            "it loses jobs that another candidate completes: {}; {}",
+            self.work.describe(),
+            self.work.way_to_allow()
+        )
     }
 
     /// One of the labels that its candidate was given.
@@ -82,12 +143,12 @@ impl Trial {
 
     /// Whether it failed a requirement. One that was only dearer than another did not, as far as its runs show.
     pub fn fails(&self) -> bool {
-        !matches!(self.verdict, TrialStatus::Open | TrialStatus::Dearer | TrialStatus::Best)
+        !matches!(self.status, TrialStatus::Open | TrialStatus::Dearer | TrialStatus::Best)
     }
 
     /// Whether it is the best that meets the goal so far.
     pub fn is_best(&self) -> bool {
-        self.verdict == TrialStatus::Best
+        self.status == TrialStatus::Best
     }
 
     /// The mean of `cost`, `end_s`, or a metric of all workloads that the search minimizes or bounds.
@@ -118,11 +179,11 @@ impl Trial {
         self.mean_of("all", self.goal.minimize)
     }
 
-    /// For each run, whether it misses `wanted`. One that could never finish misses everything.
+    /// For each run, whether it misses `wanted`. One that was cut off misses everything.
     fn missing<'a>(&'a self, wanted: &'a Requirement) -> impl Iterator<Item = bool> + 'a {
         self.column(&wanted.workload, wanted.metric)
             .zip(&self.runs)
-            .map(|(value, (_, stuck))| *stuck || !wanted.admits(value))
+            .map(|(value, (_, cut_off))| *cut_off || !wanted.admits(value))
     }
 
     fn misses_of(&self, wanted: &Requirement) -> Proportion {
@@ -134,7 +195,7 @@ impl Trial {
     }
 
     pub(in crate::plan) fn misses(&self) -> Proportion {
-        let mut missed = Vec::from_iter(self.runs.iter().map(|(_, stuck)| *stuck));
+        let mut missed = Vec::from_iter(self.runs.iter().map(|(_, cut_off)| *cut_off));
         let by_risk = self.has_risk_limit();
         for wanted in self.goal.requirements.iter().filter(|wanted| wanted.miss_probability.is_some() == by_risk) {
             missed.iter_mut().zip(self.missing(wanted)).for_each(|(missed, also)| *missed |= also);
@@ -152,10 +213,17 @@ impl Trial {
             Some(limit) => self.risk_failure(wanted, limit),
             None => self.mean_failure(wanted, complete),
         });
-        let stuck = self.why_stuck.as_ref().filter(|_| unmet.is_some() || !self.has_risk_limit());
+        let cutoff = self.first_cutoff.as_ref().filter(|_| unmet.is_some() || !self.has_risk_limit());
+        let cutoff = cutoff.map(|cutoff| match (cutoff, &unmet) {
+            (Cutoff::Stuck(why), _) => format!("a run could never finish, as {why}"),
+            (Cutoff::PastHistory(_), Some(unmet)) => unmet.clone(),
+            (Cutoff::PastHistory(error), None) => format!("a run outlasts its history: {}", error.message()),
+        });
+        let in_vain = (complete && self.work.loses_all())
+            .then(|| format!("no job finishes: {}; {}", self.work.describe(), self.work.way_to_allow()));
         let valueless = self.column("all", self.goal.minimize).any(|value| value.is_none());
         let valueless = valueless.then(|| format!("it has no {} to minimize", self.goal.minimize.metric().name));
-        stuck.map(|why| format!("a run could never finish, as {why}")).or(unmet).or(valueless)
+        cutoff.or(unmet).or(in_vain).or(valueless)
     }
 
     fn risk_failure(&self, wanted: &Requirement, limit: f64) -> Option<String> {
@@ -208,9 +276,9 @@ impl Trial {
             let by_risk = |limit| Some(beyond(self.miss_share_of(wanted)? - limit, limit) + by_mean.min(1e3) / 1e3);
             wanted.miss_probability.map_or(Some(by_mean), by_risk)
         };
-        let stuck = self.runs.iter().filter(|(_, stuck)| *stuck).count() as f64 / self.runs.len() as f64;
+        let cut_off = self.runs.iter().filter(|(_, cut_off)| *cut_off).count() as f64 / self.runs.len() as f64;
         let shortfall =
-            self.goal.requirements.iter().map(|wanted| excess(wanted).unwrap_or(1e9)).sum::<f64>() + 1e6 * stuck;
+            self.goal.requirements.iter().map(|wanted| excess(wanted).unwrap_or(1e9)).sum::<f64>() + 1e6 * cut_off;
         if self.runs.is_empty() { f64::INFINITY } else { shortfall }
     }
 
@@ -218,10 +286,12 @@ impl Trial {
         self.objective().unwrap_or(f64::INFINITY).total_cmp(&other.objective().unwrap_or(f64::INFINITY))
     }
 
-    /// The best first, then the cheapest of those that do not fail, then the nearest of those that do.
+    /// The best first, then the cheapest of those that do not fail, then the nearest of those that do. None is near
+    /// by losing jobs.
     pub(in crate::plan) fn cmp_promise(&self, other: &Self) -> Ordering {
         let shortfall = |trial: &Self| if trial.fails() { trial.shortfall() } else { 0.0 };
-        let standing = |trial: &Self| (!trial.is_best(), trial.fails());
+        let standing =
+            |trial: &Self| (!trial.is_best(), trial.fails(), matches!(trial.status, TrialStatus::LosesWork(_)));
         standing(self)
             .cmp(&standing(other))
             .then(shortfall(self).total_cmp(&shortfall(other)))
@@ -240,23 +310,23 @@ impl Trial {
     }
 
     pub(in crate::plan) fn verdict(&self) -> &'static str {
-        match self.verdict {
+        match self.status {
             TrialStatus::Best => "chosen",
             TrialStatus::Open | TrialStatus::Dearer => "dearer",
             TrialStatus::ScreenedOut(_) => "screened",
-            TrialStatus::Fails(_) => "fails",
+            TrialStatus::Fails(_) | TrialStatus::LosesWork(_) => "fails",
             TrialStatus::Unconfirmed(..) => "unconfirmed",
         }
     }
 
     /// Why it lost.
     pub(in crate::plan) fn reason(&self) -> String {
-        match &self.verdict {
+        match &self.status {
             TrialStatus::Best => String::new(),
             TrialStatus::Open | TrialStatus::Dearer => {
                 format!("its {} is no lower than the chosen one's", self.goal.minimize.metric().name)
             }
-            TrialStatus::ScreenedOut(why) | TrialStatus::Fails(why) => why.clone(),
+            TrialStatus::ScreenedOut(why) | TrialStatus::Fails(why) | TrialStatus::LosesWork(why) => why.clone(),
             TrialStatus::Unconfirmed(why, _) => format!("on fresh seeds, {why}"),
         }
     }
@@ -264,7 +334,7 @@ impl Trial {
     /// Its runs, with those of a confirmation that it failed.
     pub(super) fn all_runs(&self) -> u64 {
         self.replications()
-            + if let TrialStatus::Unconfirmed(_, fresh) = &self.verdict { fresh.replications() } else { 0 }
+            + if let TrialStatus::Unconfirmed(_, fresh) = &self.status { fresh.replications() } else { 0 }
     }
 }
 

@@ -25,7 +25,7 @@ impl Workflow {
         let one = |design| {
             let setup = Arc::new(Setup { seed: self.seed, ..self.scenario(design)?.setup(0)? });
             (1..=RUNS_A_POINT).try_fold((0.0, 0.0), |(time, cost), replication| {
-                let (metrics, _) = replicate(&setup, replication)?;
+                let metrics = replicate(&setup, replication)?;
                 let share = |metric| metrics.get("all", metric).unwrap_or(f64::NAN) / RUNS_A_POINT as f64;
                 Ok((time + share("end_s"), cost + share("cost")))
             })

@@ -101,3 +101,73 @@ fn a_bound_on_a_time_may_have_a_unit() {
 fn a_plan_that_requires_nothing_is_warned_of() {
     assert!(planned(SCENARIO, "").succeeds("check in/p.toml").stderr.contains("nothing is required"));
 }
+
+/// Four jobs of ten hours on four machines, which cost 40 on demand.
+const LONG_JOBS: &str = "pool.m = { machines = 4, cpus = 1, price = 1 }
+    workload.w = { runtime = '10h', jobs = [{}, {}, {}, {}] }
+    [sweep.buy]
+    on-demand = {}\n";
+
+fn choice(sandbox: &Sandbox, flags: &str) -> String {
+    sandbox.succeeds(&format!("plan in/p.toml --out out --overwrite {flags}"));
+    sandbox.json("out/plan.json")["choice"]["buy"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_candidate_that_loses_jobs_is_out_unless_a_requirement_allows_so_many() {
+    let one_fails = "workload.w.restarts = 0, pool.m.market.availability = [[0, 4], ['2h', 3]]";
+    let one_is_killed = "pool.m.price = 0.9, workload.w.jobs = [{ limit = '1h' }, {}, {}, {}]";
+    let one_is_rejected = "pool.m.price = 0.9, workload.w.jobs = [{ cpus = 2 }, {}, {}, {}]";
+    let none_can_finish = "pool.m.market.availability = [[0, 4], ['2h', 0]]";
+    for (cheat, metric, jobs) in [
+        (one_fails, "jobs_failed", 1),
+        (one_is_killed, "jobs_killed", 1),
+        (one_is_rejected, "jobs_rejected", 1),
+        (none_can_finish, "jobs_unfinished", 4),
+    ] {
+        let sandbox = planned(&format!("{LONG_JOBS}cheat = {{ {cheat} }}"), "replications = 8");
+        assert_eq!(choice(&sandbox, ""), "on-demand", "{metric}");
+        assert!(sandbox.csv("out/candidates.csv").with("verdict", "fails").texts("reason")[0].contains(metric));
+        let allowing = |most: i32| format!("--set 'require=[{{ metric = \"{metric}\", at_most = {most} }}]'");
+        assert_eq!(choice(&sandbox, &allowing(jobs)), "cheat", "{metric}");
+        assert_eq!(choice(&sandbox, &allowing(jobs - 1)), "on-demand", "{metric}");
+    }
+}
+
+#[test]
+fn a_loss_that_is_too_rare_for_the_first_runs_to_show_still_counts() {
+    let spot = "spot = { workload.w.restarts = 0, pool.m.price = 0.3, pool.m.market.lifetime = { dist = 'exponential', mean = '1000h' } }";
+    assert_eq!(choice(&planned(&format!("{LONG_JOBS}{spot}"), ""), ""), "on-demand");
+}
+
+#[test]
+fn a_goal_that_only_losing_jobs_can_meet_is_not_met() {
+    let goal = "replications = 2\nrequire = [{ metric = 'end_s', at_most = '5h' }]";
+    let sandbox = planned(&format!("{LONG_JOBS}cheat = {{ workload.w.limit = '1h' }}"), goal);
+    assert!(sandbox.exits(3, "plan in/p.toml --out out").stderr.contains("The nearest is buy = on-demand"));
+    assert!(sandbox.exits(3, "plan in/p.toml --set workload.w.limit=1h --out all").stderr.contains("no job finishes"));
+}
+
+#[test]
+fn jobs_that_the_end_cuts_off_count_neither_for_a_candidate_nor_against_it() {
+    // Every job after the second overruns its limit. One machine does not get so far, and a bid too low starts nothing.
+    let scenario = "duration = '2h'\npool.m = { machines = 4, cpus = 1, price = 1 }
+        workload.w = { runtime = '50m', jobs = [{}, {}, { limit = '40m' }, { limit = '40m' }] }
+        sweep.buy = { four = {}, one = { pool.m.machines = 1 }, outbid = { pool.m.market.bid = 0.5 } }";
+    let sandbox = planned(scenario, "replications = 2");
+    assert_eq!(choice(&sandbox, ""), "one");
+    assert_eq!(sandbox.csv("out/candidates.csv").texts("verdict"), ["dearer", "chosen", "fails"]);
+}
+
+#[test]
+fn a_run_that_outlasts_its_history_is_a_miss_unless_every_run_does() {
+    let scenario = "pool.m = { machines = 1, cpus = 1, market = { prices = 'prices.csv', bid = 9 } }
+        workload.w.jobs = [{ runtime = '10h', deadline = '12h' }]
+        sweep.buy = { quick = { pool.m.speed = 1 }, slow = { pool.m.speed = 0.1 } }";
+    let sandbox = planned(scenario, "require = [{ metric = 'deadline_misses', at_most = 0, miss_probability = 0.5 }]");
+    sandbox.write("in/prices.csv", "time,price\n2025-01-01T00:00:00Z,1\n2025-01-02T00:00:00Z,1\n");
+    assert_eq!(choice(&sandbox, "--replications 8"), "quick");
+    assert_eq!(sandbox.csv("out/candidates.csv").with("buy", "slow").number("miss_probability"), 1.0);
+    let too_long = "--set 'workload.w.jobs=[{ runtime = \"30h\" }]'";
+    sandbox.refuses(&format!("plan in/p.toml {too_long} --out long"), &["prices.csv ends", "longer history"]);
+}
