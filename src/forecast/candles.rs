@@ -2,6 +2,8 @@
 
 /// In seconds.
 pub(crate) const DAY: i64 = 86_400;
+/// A longer time without a row is more likely a hole in the export, or a type that is not sold, than a steady price.
+pub(crate) const LONGEST_SILENCE_DAYS: usize = 14;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Candle {

@@ -13,7 +13,7 @@ mod tests;
 
 pub(crate) use arima::ArimaOrder;
 pub(crate) use backtest::{Backtest, Errors};
-pub(crate) use candles::{Candle, DAY, candles};
+pub(crate) use candles::{Candle, DAY, LONGEST_SILENCE_DAYS, candles};
 pub(crate) use forecaster::{Forecast, Forecaster};
 pub(crate) use price_model::{PriceModel, PricePath};
 pub(crate) use runtime::{Curve, Family, LEAST_VOLUMES, RuntimeFit};

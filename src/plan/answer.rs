@@ -211,8 +211,14 @@ fn write_candidates(folder: &Folder, finding: &Finding) -> Result<()> {
         workload => format!("{workload}.{}", metric.metric().name),
     });
     let fixed = ["verdict", "reason", "replications", "cost", "time_s", "miss_probability"];
-    let columns =
-        names.iter().chain(&fixed).map(ToString::to_string).chain(own).map(|name| Column::new(name, Kind::Text));
+    let remarks = finding.chosen().remarks().iter().map(|(name, _)| (*name).to_owned());
+    let columns = names
+        .iter()
+        .chain(&fixed)
+        .map(ToString::to_string)
+        .chain(own)
+        .chain(remarks)
+        .map(|name| Column::new(name, Kind::Text));
     let mut table = TableWriter::new(folder.create("candidates.csv")?, Format::Csv, &Vec::from_iter(columns))?;
     for trial in finding.trials() {
         let reason = trial.reason();
@@ -222,7 +228,8 @@ fn write_candidates(folder: &Folder, finding: &Finding) -> Result<()> {
             .into_iter()
             .chain(metrics.iter().map(|(workload, metric)| trial.mean_of(workload, *metric)));
         let words = [trial.verdict().into(), reason.as_str().into(), Cell::Integer(trial.replications() as i64)];
-        table.row(labels.chain(words).chain(figures.map(Cell::from)))?;
+        let remarks = trial.remarks().iter().map(|(_, value)| Cell::Text(value));
+        table.row(labels.chain(words).chain(figures.map(Cell::from)).chain(remarks))?;
     }
     table.commit()
 }

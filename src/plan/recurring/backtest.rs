@@ -1,17 +1,15 @@
 //! Each past day is planned from the days before it, and every choice that it had is simulated on the real prices.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
-use super::cluster::EmrCluster;
+use super::cluster::{EmrCluster, Purchase};
 use super::market::PriceOutlook;
-use super::model::Recurring;
+use super::model::{Recurring, SimulatedRun, simulate};
 use super::window::Opening;
 use crate::error::Result;
-use crate::experiment::replicate;
 use crate::formats::region_of;
 use crate::plan::Answer;
 use crate::plan::common::Progress;
@@ -24,16 +22,10 @@ const COSTS: [&str; 4] = ["chosen", "best", "worst", "on_demand"];
 /// In the order of [`COSTS`].
 type Costs = [f64; 4];
 
-#[derive(Clone, Copy)]
-struct SimulatedRun {
-    cost: f64,
-    revocations: f64,
-    late: bool,
-}
-
 /// How one cluster would have fared on one day.
 struct DayReplay<'a> {
     cluster: &'a EmrCluster,
+    purchase: Purchase,
     outlook: PriceOutlook,
     /// From the outlook's start.
     run: SimulatedRun,
@@ -71,27 +63,40 @@ fn summary(costs: Costs) -> Value {
 }
 
 impl Recurring {
-    fn simulate(&self, cluster: &EmrCluster, day: Opening, start: i64, prices: &[(i64, f64)]) -> Result<SimulatedRun> {
-        let metrics = replicate(&Arc::new(self.scenario(cluster, start, prices)?.setup(0)?), 1)?;
-        let [cost, revocations, end] =
-            ["cost", "revocations", "end_s"].map(|name| metrics.get("all", name).unwrap_or(0.0));
-        Ok(SimulatedRun { cost, revocations, late: end > (day.closes - start) as f64 })
+    fn replay_on_demand<'a>(&self, cluster: &'a EmrCluster, day: Opening) -> Result<DayReplay<'a>> {
+        let run = simulate(&self.scenario_on_demand(cluster, day.opens)?, day.closes - day.opens)?;
+        let outlook = cluster.market.on_demand_outlook(day);
+        Ok(DayReplay { cluster, purchase: Purchase::OnDemand, outlook, run, costs: [run.cost; COSTS.len()] })
     }
 
     fn replay<'a>(&self, cluster: &'a EmrCluster, day: Opening) -> Result<Option<DayReplay<'a>>> {
         let market = &cluster.market;
-        let Some(outlook) = market.outlook(day, cluster.length) else { return Ok(None) };
-        let on_demand = self.simulate(cluster, day, day.opens, &[(day.opens, market.on_demand)])?;
-        let (mut run, mut best, mut worst) = (on_demand, f64::INFINITY, 0.0f64);
+        let Some(outlook) = market.outlook(day, cluster.length, self.risk) else { return Ok(None) };
+        let mut replay = self.replay_on_demand(cluster, day)?;
+        let on_demand = replay.run.cost;
+        let (mut best, mut worst) = (on_demand, 0.0f64);
         for start in day.starts(cluster.length) {
             // What is left when the window closes is done at the on-demand price.
             let end = day.closes.max(start + cluster.length);
             let prices = Vec::from_iter(market.between(start, end).chain([(end, market.on_demand)]));
-            let tried = self.simulate(cluster, day, start, &prices)?;
-            (best, worst) = (best.min(tried.cost), worst.max(tried.cost));
-            run = if start == outlook.start { tried } else { run };
+            let run = simulate(&self.scenario(cluster, start, &prices)?, day.closes - start)?;
+            (best, worst) = (best.min(run.cost), worst.max(run.cost));
+            if start == outlook.start && outlook.obstacle.is_none() && outlook.price < market.on_demand {
+                replay = DayReplay { purchase: Purchase::Spot, outlook, run, ..replay };
+            }
         }
-        Ok(Some(DayReplay { cluster, outlook, run, costs: [run.cost, best, worst, on_demand.cost] }))
+        Ok(Some(DayReplay { costs: [replay.run.cost, best, worst, on_demand], ..replay }))
+    }
+
+    /// One at least.
+    fn replays(&self, day: Opening) -> Result<Vec<DayReplay<'_>>> {
+        let on_sale = Vec::from_iter(self.on_sale(day));
+        let replays: Vec<_> = on_sale.par_iter().map(|cluster| self.replay(cluster, day)).collect();
+        let replays: Vec<_> = replays.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?;
+        if replays.is_empty() {
+            return self.clusters.iter().map(|cluster| self.replay_on_demand(cluster, day)).collect();
+        }
+        Ok(replays)
     }
 }
 
@@ -100,8 +105,7 @@ impl<'a> DailyBacktest<'a> {
         let mut days = Vec::new();
         for day in &plan.past {
             progress(days.len() as u64, plan.past.len() as u64);
-            let replays: Vec<_> = plan.clusters.par_iter().map(|cluster| plan.replay(cluster, *day)).collect();
-            days.push((*day, replays.into_iter().filter_map(Result::transpose).collect::<Result<_>>()?));
+            days.push((*day, plan.replays(*day)?));
         }
         Ok(Self { days })
     }
@@ -129,14 +133,16 @@ impl<'a> DailyBacktest<'a> {
     pub(super) fn write(&self, plan: &Recurring, folder: &Folder) -> Result<()> {
         let words = ["day", "zone", "instance", "start"].map(|name| Column::new(name, Kind::Text));
         let figures = ["machines", "forecast", "revocations", "late"].into_iter().chain(COSTS);
-        let columns = Vec::from_iter(words.into_iter().chain(figures.map(|name| Column::new(name, Kind::Number))));
+        let mut columns = Vec::from_iter(words.into_iter().chain(figures.map(|name| Column::new(name, Kind::Number))));
+        columns.push(Column::new("market", Kind::Text));
         let mut table = TableWriter::new(folder.create("backtest.csv")?, Format::Csv, &columns)?;
-        for (day, DayReplay { cluster, outlook, run, .. }, costs) in self.choices() {
+        for (day, DayReplay { cluster, purchase, outlook, run, .. }, costs) in self.choices() {
             let (date, start) = (day.date.to_string(), plan.window.local(outlook.start));
             let words = [&date, &cluster.market.zone, &cluster.instance.name, &start].map(|text| Cell::Text(text));
             let forecast = outlook.price * cluster.machine_hours();
             let figures = [cluster.machines as f64, forecast, run.revocations, f64::from(run.late)];
-            table.row(words.into_iter().chain(figures.into_iter().chain(costs).map(Cell::Number)))?;
+            let figures = figures.into_iter().chain(costs).map(Cell::Number);
+            table.row(words.into_iter().chain(figures).chain([Cell::Text(purchase.name())]))?;
         }
         table.commit()
     }
@@ -156,6 +162,7 @@ impl<'a> DailyBacktest<'a> {
             ("late_days", late),
             ("revoked_days", revoked),
             ("over_budget_days", over_budget),
+            ("on_demand_days", days_when(|chosen| chosen.purchase == Purchase::OnDemand)),
         ];
         days.into_iter().for_each(|(name, days)| keys[name] = days.into());
         let mut charts = vec![self.daily_chart()];

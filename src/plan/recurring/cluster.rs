@@ -17,9 +17,30 @@ pub(super) struct EmrCluster {
     pub(super) market: SpotSeries,
 }
 
+/// How a cluster's machines are bought.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purchase {
+    Spot,
+    OnDemand,
+}
+
+impl Purchase {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Spot => "spot",
+            Self::OnDemand => "on-demand",
+        }
+    }
+}
+
 /// `m5d` of `m5d.8xlarge`.
 pub(super) fn family_of(instance: &str) -> &str {
     instance.split('.').next().unwrap_or_default()
+}
+
+/// The T families, which EMR does not offer and which cannot keep their CPUs busy.
+pub(super) fn is_burstable(instance: &str) -> bool {
+    instance.strip_prefix(['t', 'T']).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 /// Whether a size is left out by default: one under `xlarge`, bare metal, or one whose network is slower than the
@@ -74,16 +95,19 @@ impl EmrCluster {
     }
 
     /// For `aws emr create-cluster --instance-groups`, whose bids have three decimals at most.
-    pub(super) fn instance_groups(&self, master: &str) -> Value {
-        json!([
+    pub(super) fn instance_groups(&self, master: &str, purchase: Purchase) -> Value {
+        let mut groups = json!([
             { "Name": "Master", "InstanceGroupType": "MASTER", "InstanceType": master, "InstanceCount": 1 },
             {
                 "Name": "Workers",
                 "InstanceGroupType": "CORE",
                 "InstanceType": self.instance.name,
                 "InstanceCount": self.machines,
-                "BidPrice": format!("{:.3}", self.market.on_demand.max(0.001)),
             },
-        ])
+        ]);
+        if purchase == Purchase::Spot {
+            groups[1]["BidPrice"] = format!("{:.3}", self.market.on_demand.max(0.001)).into();
+        }
+        groups
     }
 }

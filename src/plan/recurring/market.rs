@@ -1,7 +1,7 @@
 //! One series of spot prices, and what it is expected to be during a run. Moments are unix seconds.
 
 use super::window::Opening;
-use crate::forecast::{Candle, DAY, Forecaster, candles};
+use crate::forecast::{Candle, DAY, Forecaster, LONGEST_SILENCE_DAYS, candles};
 use crate::formats::PriceSeries;
 use crate::stats::{Interval, Proportion, mean};
 
@@ -28,6 +28,28 @@ pub(super) struct PriceOutlook {
     pub(super) interval: Interval,
     /// The recent days on which a run at this time was outbid.
     pub(super) outbid: Proportion,
+    /// Why no bid should be made, if none should.
+    pub(super) obstacle: Option<Obstacle>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Obstacle {
+    /// More often than the plan allows.
+    Outbid,
+    /// The price has stayed above the bid for the last day.
+    PricedOut,
+}
+
+impl PriceOutlook {
+    pub(super) fn why_not(&self) -> Option<String> {
+        let Proportion { hits, trials } = self.outbid;
+        self.obstacle.map(|obstacle| match obstacle {
+            Obstacle::Outbid => format!(
+                "even at its best hour a run was outbid on {hits} of the last {trials} days, more than the `miss_probability`"
+            ),
+            Obstacle::PricedOut => "its price has stayed above the on-demand price, which is the bid, for a day".to_owned(),
+        })
+    }
 }
 
 impl SpotSeries {
@@ -39,6 +61,19 @@ impl SpotSeries {
         steps.dedup_by_key(|step| step.0);
         steps.reverse();
         Self { zone: series.zone.clone(), on_demand, candles: candles(&steps, end), steps }
+    }
+
+    /// Whether it had long had no row by `newest`, when another series had one.
+    pub(super) fn is_silent(&self, newest: i64) -> bool {
+        let known = &self.steps[..self.steps.partition_point(|step| step.0 <= newest)];
+        known.last().is_some_and(|(at, _)| newest - at > LONGEST_SILENCE_DAYS as i64 * DAY)
+    }
+
+    /// That of a run on demand, from the opening.
+    pub(super) fn on_demand_outlook(&self, opening: Opening) -> PriceOutlook {
+        let (price, outbid) = (self.on_demand, Proportion { hits: 0, trials: 0 });
+        let interval = Interval { low: price, high: price };
+        PriceOutlook { start: opening.opens, price, interval, outbid, obstacle: None }
     }
 
     /// The days that are over by `moment`.
@@ -65,13 +100,15 @@ impl SpotSeries {
     }
 
     /// The best start in a window, judged only by the days that are over when it opens; none if those are too few.
-    pub(super) fn outlook(&self, opening: Opening, length: i64) -> Option<PriceOutlook> {
+    /// `risk` is the allowed chance of being outbid.
+    pub(super) fn outlook(&self, opening: Opening, length: i64, risk: f64) -> Option<PriceOutlook> {
         let known = Some(self.days_before(opening.opens)).filter(|known| known.len() >= LEAST_DAYS)?;
         let highs = Vec::from_iter(known.iter().map(|candle| candle.high.min(self.on_demand)));
         let (first, unknown) = (known[0].start, known[known.len() - 1].start + DAY);
         let ahead = |moment: i64| ((moment - unknown) / DAY) as usize;
         let forecaster = Forecaster::Arima { window: Some(FITTED_DAYS), order: None };
         let forecast = forecaster.forecast(&highs, ahead(opening.closes.max(opening.opens)) + 1);
+        let is_priced_out = self.between(opening.opens - DAY, opening.opens).all(|(_, price)| price > self.on_demand);
         let at = |start: i64| {
             let earlier = (1..).map(|days| start - days * DAY).skip_while(|past| past + length > unknown);
             let (mut shares, mut outbid) = (Vec::new(), Proportion { hits: 0, trials: 0 });
@@ -88,11 +125,18 @@ impl SpotSeries {
             let most = if outbid.hits > 0 { self.on_demand } else { ends.high * extreme(f64::max) };
             let interval =
                 Interval { low: (ends.low * extreme(f64::min)).min(price), high: most.min(self.on_demand).max(price) };
-            PriceOutlook { start, price, interval, outbid }
+            let obstacle = if outbid.hits as f64 > risk * outbid.trials as f64 {
+                Some(Obstacle::Outbid)
+            } else {
+                is_priced_out.then_some(Obstacle::PricedOut)
+            };
+            PriceOutlook { start, price, interval, outbid, obstacle }
         };
-        opening
-            .starts(length)
-            .map(at)
-            .reduce(|best, next| if next.price < best.price * (1.0 - 1e-9) { next } else { best })
+        let is_better = |next: &PriceOutlook, best: &PriceOutlook| match (next.obstacle, best.obstacle) {
+            (None, None) => next.price < best.price * (1.0 - 1e-9),
+            (Some(_), Some(_)) => next.outbid.hits < best.outbid.hits,
+            (obstacle, _) => obstacle.is_none(),
+        };
+        opening.starts(length).map(at).reduce(|best, next| if is_better(&next, &best) { next } else { best })
     }
 }

@@ -4,6 +4,7 @@ mod backtest;
 mod cluster;
 mod market;
 mod model;
+mod past_runs;
 mod settings;
 mod sizing;
 mod solve;

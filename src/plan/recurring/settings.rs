@@ -5,17 +5,19 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::cluster::{EmrCluster, family_of, is_unlike_its_family, keep_tightest, machines_for};
+use super::cluster::{EmrCluster, family_of, is_burstable, is_unlike_its_family, keep_tightest, machines_for};
 use super::market::{LEAST_DAYS, SpotSeries};
 use super::model::Recurring;
+use super::past_runs;
 use super::sizing::JobSize;
 use super::window::WindowSettings;
 use crate::error::{AtKey, Error, Result, require, suggestion};
-use crate::forecast::DAY;
-use crate::formats::{Catalog, PriceHistory, PriceSeries, SeriesChoice, read_past_runs};
+use crate::forecast::{DAY, LONGEST_SILENCE_DAYS};
+use crate::formats::{Catalog, PriceHistory, PriceSeries, SeriesChoice};
 use crate::plan::Search;
 use crate::plan::common::Common;
 use crate::plan::problem::Problem;
+use crate::report::count;
 use crate::scenario::Node;
 use crate::units::{Bytes, Cpus, OneOrMore, Quantity, Time};
 
@@ -47,7 +49,7 @@ pub(super) struct Settings {
     history: Option<PathBuf>,
     /// The data of the run to come, beside `history`.
     volume: Option<Bytes>,
-    /// The allowed chance that a cluster sized from `history` is too slow; default 0.1.
+    /// The allowed chance that a cluster sized from `history` is too slow, and that a bid is passed; default 0.1.
     miss_probability: Option<f64>,
     window: Option<WindowSettings>,
     /// From launch until the job can start; default 0.
@@ -82,8 +84,10 @@ pub(super) fn check(plan: &Node, common: &Common) -> Result<Box<dyn Problem>> {
     let job = settings.job(boot, window.length(), common)?;
     let files = settings.prices.all();
     let history = common.inputs.cached(files, (), || PriceHistory::read(files)).at_key("prices")?;
-    let moments = || history.series.iter().flat_map(|series| &series.steps).map(|step| step.0.as_second());
-    let (oldest, newest) = (moments().min().unwrap_or(0), moments().max().unwrap_or(0));
+    let rows = history.series.iter().flat_map(|series| &series.steps);
+    let mut moments = Vec::from_iter(rows.map(|step| step.0.as_second()));
+    moments.sort_unstable();
+    let (oldest, newest) = (moments[0], moments[moments.len() - 1]);
     let why = format!("its rows span over {LONGEST_YEARS} years: look for a wrong date");
     require(newest - oldest <= LONGEST_YEARS * 366 * DAY, "prices", why)?;
     let clusters = settings.clusters(&history, &job, newest, common)?;
@@ -102,6 +106,8 @@ pub(super) fn check(plan: &Node, common: &Common) -> Result<Box<dyn Problem>> {
         window,
         boot,
         clusters,
+        risk: settings.risk(),
+        moments,
         next,
         past,
         master: settings.master.unwrap_or_else(|| "m5.xlarge".to_owned()),
@@ -116,8 +122,12 @@ pub(super) fn check(plan: &Node, common: &Common) -> Result<Box<dyn Problem>> {
 }
 
 impl Settings {
+    fn risk(&self) -> f64 {
+        self.miss_probability.unwrap_or(0.1)
+    }
+
     fn job(&self, boot: Time, window: Time, common: &Common) -> Result<JobSize> {
-        let risk = self.miss_probability.unwrap_or(0.1);
+        let risk = self.risk();
         require(risk > 0.0 && risk < 1.0, "miss_probability", "must be between 0 and 1, such as 0.05")?;
         require(self.cpus != Some(Cpus(0)), "cpus", "must be above 0")?;
         require(self.runtime != Some(Time::ZERO), "runtime", "must be above 0")?;
@@ -131,7 +141,7 @@ impl Settings {
             (None, None, Some((cpus, runtime))) => Ok(JobSize::Known { cpus, runtime }),
             (Some(path), Some(volume), _) => {
                 require(volume.0 > 0, "volume", "must be above 0")?;
-                let runs = common.inputs.cached(&[path], "past runs", || read_past_runs(path)).at_key("history")?;
+                let runs = common.inputs.cached(&[path], "past runs", || past_runs::read(path)).at_key("history")?;
                 let allowed = self.runtime.unwrap_or(window - boot);
                 let job = JobSize::sized(&runs, volume, self.cpus, allowed, risk).at_key("history")?;
                 fits(job.runtime(job.cpus())).map(|()| job)
@@ -153,6 +163,14 @@ impl Settings {
         let mut clusters = Vec::new();
         for series in series {
             let mut note = |step, key, why: String| obstacle = (step, key, why).max(obstacle.clone());
+            if is_burstable(&series.instance) {
+                let why = "EMR does not offer the burstable T families";
+                if self.families.is_some() {
+                    common.inputs.warn(format!("{why}, so they are left out: take them off `families`"));
+                }
+                note(0, "prices", format!("{why}, and no other has prices: export those of m5, c5 or r5, say"));
+                continue;
+            }
             let listed = catalog.find_in_zone(&series.instance, &series.zone).ok();
             let Some((instance, on_demand)) = listed.and_then(|instance| Some((instance, instance.price?))) else {
                 common.inputs.warn("some types are left out, with no on-demand price in the catalogue".to_owned());
@@ -187,7 +205,19 @@ impl Settings {
             }
         }
         require(!clusters.is_empty(), obstacle.1, obstacle.2)?;
+        // The silent ones stay for the back-test, but must not crowd out those that can still be had.
+        let mut silent = Vec::from_iter(clusters.extract_if(.., |cluster| cluster.market.is_silent(newest)));
         keep_tightest(&mut clusters, self.cpus);
+        keep_tightest(&mut silent, self.cpus);
+        if let Some(first) = silent.first() {
+            common.inputs.warn(format!(
+                "no bid is made for {} with no price in the last {LONGEST_SILENCE_DAYS} days of the history, such as {}: \
+                 export fresh prices if the type is still sold there",
+                count(silent.len(), "cluster"),
+                first.describe()
+            ));
+        }
+        clusters.append(&mut silent);
         // A tie goes to the fewest machines.
         clusters.sort_by_key(|cluster| cluster.machines);
         Ok(clusters)

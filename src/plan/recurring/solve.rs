@@ -4,31 +4,43 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::backtest::DailyBacktest;
-use super::cluster::EmrCluster;
+use super::cluster::{EmrCluster, Purchase};
 use super::market::PriceOutlook;
-use super::model::Recurring;
+use super::model::{Recurring, simulate};
 use super::window::Opening;
-use crate::error::{Error, Result};
-use crate::plan::Answer;
+use crate::error::Result;
 use crate::plan::answer::Listing;
 use crate::plan::common::Progress;
 use crate::plan::problem::Problem;
+use crate::plan::{Answer, Candidate};
 use crate::report::{Axis, Chart, Series, Table, count, number};
+use crate::scenario::Scenario;
 use crate::stats::{CONFIDENCE, Interval, normal_quantile};
 use crate::store::Folder;
 use crate::units::Quantity;
 
 const ROWS_PRINTED: usize = 8;
 
-/// A cluster at its best start in the next window.
+/// One way to run the job in the next window.
+#[derive(Clone, Copy)]
 struct Quote<'a> {
     cluster: &'a EmrCluster,
+    purchase: Purchase,
     outlook: PriceOutlook,
-    /// Simulated at the forecast price.
+    /// Simulated at the forecast price; infinite where no bid should be made.
     cost: f64,
 }
 
 impl Quote<'_> {
+    fn is_cheaper_than(self, other: Self) -> bool {
+        self.cost < other.cost * (1.0 - 1e-9)
+    }
+
+    fn describe(&self) -> String {
+        let terms = if self.purchase == Purchase::OnDemand { " on demand" } else { "" };
+        self.cluster.describe() + terms
+    }
+
     fn budget(&self) -> Interval {
         let PriceOutlook { price, interval, .. } = self.outlook;
         let hours = if price > 0.0 { self.cost / price } else { self.cluster.machine_hours() };
@@ -37,18 +49,74 @@ impl Quote<'_> {
 }
 
 impl Recurring {
+    fn scenario_of(&self, Quote { cluster, purchase, outlook, .. }: Quote<'_>) -> Result<Scenario> {
+        match purchase {
+            Purchase::Spot => self.scenario(cluster, outlook.start, &[(outlook.start, outlook.price)]),
+            Purchase::OnDemand => self.scenario_on_demand(cluster, outlook.start),
+        }
+    }
+
+    fn quote<'a>(&self, cluster: &'a EmrCluster, purchase: Purchase, outlook: PriceOutlook) -> Result<Quote<'a>> {
+        let mut quote = Quote { cluster, purchase, outlook, cost: f64::INFINITY };
+        if outlook.obstacle.is_none() {
+            quote.cost = simulate(&self.scenario_of(quote)?, self.next.closes - outlook.start)?.cost;
+        }
+        Ok(quote)
+    }
+
+    /// Each cluster on spot. The cheapest on demand comes before them if none of them costs less.
+    fn quotes(&self) -> Result<Vec<Quote<'_>>> {
+        let on_sale = Vec::from_iter(self.on_sale(self.next));
+        let on_spot = |cluster: &&'_ EmrCluster| cluster.market.outlook(self.next, cluster.length, self.risk);
+        let outlooks: Vec<_> = on_sale.par_iter().map(on_spot).collect();
+        let mut quotes = Vec::new();
+        for (cluster, outlook) in on_sale.iter().zip(outlooks) {
+            quotes.extend(outlook.map(|outlook| self.quote(cluster, Purchase::Spot, outlook)).transpose()?);
+        }
+        let mut cheapest: Option<Quote<'_>> = None;
+        for cluster in if on_sale.is_empty() { self.clusters.iter().collect() } else { on_sale } {
+            let quote = self.quote(cluster, Purchase::OnDemand, cluster.market.on_demand_outlook(self.next))?;
+            if cheapest.is_none_or(|cheapest| quote.is_cheaper_than(cheapest)) {
+                cheapest = Some(quote);
+            }
+        }
+        let on_demand = cheapest.filter(|on_demand| !quotes.iter().any(|spot| spot.is_cheaper_than(*on_demand)));
+        Ok(on_demand.into_iter().chain(quotes).collect())
+    }
+
+    fn candidate(&self, quote: Quote<'_>) -> Result<Candidate> {
+        let candidate = match quote.outlook.why_not() {
+            Some(why) => Candidate::screened_out(why),
+            None => Candidate::new(&self.scenario_of(quote)?, 0),
+        };
+        Ok(candidate
+            .label("zone", &quote.cluster.market.zone)
+            .label("instance", &quote.cluster.instance.name)
+            .label("machines", quote.cluster.machines)
+            .label("start", self.window.local(quote.outlook.start))
+            .remark("market", quote.purchase.name()))
+    }
+
     /// `offers` has the chosen one first.
     fn explain(&self, answer: &mut Answer, offers: &[Quote<'_>]) {
-        let (Quote { cluster, outlook, cost }, budget) = (&offers[0], offers[0].budget());
+        let (Quote { cluster, purchase, outlook, cost }, budget) = (&offers[0], offers[0].budget());
         let start = self.window.local(outlook.start);
-        answer.sentences = vec![format!(
-            "Launch {} at {start}, and bid {} an hour: it should cost {} (95% interval {} to {}).",
-            cluster.describe(),
-            cluster.market.on_demand,
-            number(*cost),
-            number(budget.low),
-            number(budget.high)
-        )];
+        answer.sentences = vec![match purchase {
+            Purchase::Spot => format!(
+                "Launch {} at {start}, and bid {} an hour: it should cost {} (95% interval {} to {}).",
+                cluster.describe(),
+                cluster.market.on_demand,
+                number(*cost),
+                number(budget.low),
+                number(budget.high)
+            ),
+            Purchase::OnDemand => format!(
+                "Launch {} at {start}: it costs {}, and no spot cluster is both cheaper and likely to keep its machines.",
+                offers[0].describe(),
+                number(*cost)
+            ),
+        }];
+        answer.warnings.extend(self.job.beyond_the_history(cluster.cpus()));
         answer.sentences.extend(self.job.sizing());
         answer
             .sentences
@@ -65,17 +133,22 @@ impl Recurring {
         }
         let to_p90 = normal_quantile(0.9) / normal_quantile(f64::midpoint(1.0, CONFIDENCE));
         answer.figures.cost_p90 = Some(cost + (budget.high - cost) * to_p90);
-        answer.figures.miss_probability = outbid.map(|days| days.hits as f64 / days.trials as f64);
-        answer.figures.miss_interval = outbid.map(|days| days.interval(CONFIDENCE));
+        if *purchase == Purchase::Spot {
+            answer.figures.miss_probability = outbid.map(|days| days.hits as f64 / days.trials as f64);
+            answer.figures.miss_interval = outbid.map(|days| days.interval(CONFIDENCE));
+        } else {
+            answer.figures.miss_interval = Some(Interval { low: 0.0, high: 0.0 });
+        }
         answer.set("instance", &cluster.instance.name);
         answer.set("machines", cluster.machines);
         answer.set("zone", &cluster.market.zone);
         answer.set("start", start);
-        answer.set("bid", cluster.market.on_demand);
+        answer.set("bid", (*purchase == Purchase::Spot).then_some(cluster.market.on_demand));
         answer.set("cpus", cluster.cpus().to_f64());
         answer.set("budget", json!({ "low": budget.low, "high": budget.high }));
         answer.set("options", offers.len());
-        self.list(answer, offers);
+        answer.set("market", purchase.name());
+        self.list(answer, &offers[..offers.partition_point(|offer| offer.cost.is_finite())]);
     }
 
     /// Replaces the search's table and charts, which say nothing of the forecasts.
@@ -83,13 +156,10 @@ impl Recurring {
         let header = ["cluster", "start", "cost", "low", "high"].map(str::to_owned).to_vec();
         let rows = Vec::from_iter(offers.iter().map(|offer| {
             let figures = [offer.cost, offer.budget().low, offer.budget().high].map(number);
-            Vec::from_iter(
-                [offer.cluster.describe(), self.window.local(offer.outlook.start)].into_iter().chain(figures),
-            )
+            Vec::from_iter([offer.describe(), self.window.local(offer.outlook.start)].into_iter().chain(figures))
         }));
         let shown = &offers[..offers.len().min(ROWS_PRINTED)];
-        let axes =
-            (Axis::category("Cluster", shown.iter().map(|offer| offer.cluster.describe())), Axis::linear("Cost"));
+        let axes = (Axis::category("Cluster", shown.iter().map(|offer| offer.describe())), Axis::linear("Cost"));
         let costs = Series::bars("forecast", shown.iter().map(|offer| offer.cost))
             .with_intervals(shown.iter().map(Quote::budget));
         let chart =
@@ -113,20 +183,15 @@ impl Problem for Recurring {
     }
 
     fn solve(&self, folder: &Folder, progress: Progress<'_>) -> Result<Answer> {
-        let outlook = |cluster: &EmrCluster| cluster.market.outlook(self.next, cluster.length);
-        let outlooks: Vec<_> =
-            self.clusters.par_iter().filter_map(|cluster| Some((cluster, outlook(cluster)?))).collect();
-        let candidates = outlooks.iter().map(|(cluster, outlook)| self.candidate(cluster, outlook));
-        let finding = self.judge.run(&mut candidates.collect::<Result<Vec<_>>>()?, progress)?;
+        let quotes = self.quotes()?;
+        let mut candidates = quotes.iter().map(|quote| self.candidate(*quote)).collect::<Result<Vec<_>>>()?;
+        let finding = self.judge.run(&mut candidates, progress)?;
         let mut answer = Answer::of_search("Recurring plan", &finding, folder, |trial| trial.describe())?;
-        let mut judged = Vec::from_iter(finding.trials().iter().zip(outlooks));
+        let mut judged = Vec::from_iter(finding.trials().iter().zip(quotes));
         judged.sort_by(|a, b| a.0.cmp_promise(b.0));
-        let offers = judged
-            .into_iter()
-            .map(|(trial, (cluster, outlook))| Some(Quote { cluster, outlook, cost: trial.mean("cost")? }));
-        let offers = offers.collect::<Option<Vec<_>>>().ok_or_else(|| Error::system("a cluster's run has no cost"))?;
+        let offers = Vec::from_iter(judged.into_iter().map(|(_, quote)| quote));
         self.explain(&mut answer, &offers);
-        folder.write_json("emr.json", &offers[0].cluster.instance_groups(&self.master))?;
+        folder.write_json("emr.json", &offers[0].cluster.instance_groups(&self.master, offers[0].purchase))?;
         if !self.past.is_empty() {
             let backtest = DailyBacktest::run(self, progress)?;
             backtest.write(self, folder)?;

@@ -8,6 +8,8 @@ use crate::scenario::Scenario;
 #[derive(Clone)]
 pub struct Candidate {
     pub(super) labels: Vec<(String, String)>,
+    /// Like labels, but for the last columns of candidates.csv alone.
+    pub(super) remarks: Vec<(&'static str, &'static str)>,
     /// The scenario and the point, or why the planner's own estimate ruled it out.
     pub(super) source: Result<(Arc<Scenario>, usize), String>,
 }
@@ -21,13 +23,20 @@ impl Candidate {
     pub(in crate::plan) fn shared(scenario: Arc<Scenario>, point: usize) -> Self {
         Self {
             labels: scenario.axes().into_iter().zip(scenario.labels(point)).collect(),
+            remarks: Vec::new(),
             source: Ok((scenario, point)),
         }
     }
 
     /// One that is not worth simulating, which candidates.csv lists all the same.
     pub(in crate::plan) fn screened_out(why: impl Into<String>) -> Self {
-        Self { labels: Vec::new(), source: Err(why.into()) }
+        Self { labels: Vec::new(), remarks: Vec::new(), source: Err(why.into()) }
+    }
+
+    /// Every candidate of a search must get the same names, in the same order.
+    pub(in crate::plan) fn remark(mut self, name: &'static str, value: &'static str) -> Self {
+        self.remarks.push((name, value));
+        self
     }
 
     /// Adds a label.

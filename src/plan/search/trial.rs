@@ -302,6 +302,10 @@ impl Trial {
         &self.candidate.labels
     }
 
+    pub(in crate::plan) fn remarks(&self) -> &[(&'static str, &'static str)] {
+        &self.candidate.remarks
+    }
+
     pub(in crate::plan) fn describe(&self) -> String {
         match self.labels() {
             [] => "the scenario as it stands".to_owned(),

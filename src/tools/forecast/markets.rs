@@ -2,14 +2,12 @@
 
 use super::options::Options;
 use crate::error::{Error, Result};
-use crate::forecast::{Candle, DAY, candles};
+use crate::forecast::{Candle, DAY, LONGEST_SILENCE_DAYS, candles};
 use crate::formats::{Catalog, PriceHistory, PriceSeries, SeriesChoice};
 use crate::report::count;
 use crate::stats::Summary;
 
 const LONGEST_YEARS: i64 = 20;
-/// A longer time without a row is more likely a hole in the export than a steady price.
-const LONGEST_SILENCE_DAYS: usize = 14;
 
 pub(super) struct DailySeries {
     pub(super) name: String,

@@ -129,3 +129,71 @@ fn prices_by_zone_id_meet_the_catalogue_of_their_region() {
     assert_eq!((&plan["zone"], &plan["bid"]), (&"euw3-az1".into(), &0.4.into()));
     assert_near(plan["backtest"]["by_region"]["eu-west-3"]["saving"].as_f64().unwrap(), 0.8, 1e-9);
 }
+
+#[test]
+fn a_series_that_has_fallen_silent_gets_no_bid() {
+    let sandbox = market(28, |size, _, _| if size == "8xlarge" { 0.01 } else { 0.03 });
+    let prices = sandbox.read("prices.csv");
+    let is_kept = |row: &&str| !row.contains("r5.8xlarge") || row.rsplit(',').next() < Some("2025-03-14");
+    sandbox.write("prices.csv", Vec::from_iter(prices.lines().filter(is_kept)).join("\n"));
+    let said = sandbox.succeeds("plan plan.toml --out out").stderr;
+    assert!(said.contains("no bid is made") && said.contains("r5.8xlarge"), "{said}");
+    assert_near(sandbox.json("out/plan.json")["cost"].as_f64().unwrap(), 96.0 * 2.0 * 0.03, 1e-9);
+    assert_eq!(planned(&sandbox, "")["options"], 5);
+}
+
+#[test]
+fn on_demand_is_chosen_where_no_bid_would_win_or_save() {
+    for spot in [0.2, 0.1] {
+        let sandbox = market(20, |_, _, _| spot);
+        let plan = planned(&sandbox, "--set backtest=2d");
+        assert_eq!((&plan["market"], &plan["miss_probability"]), (&"on-demand".into(), &0.0.into()), "{spot}");
+        assert_eq!((&plan["options"], &plan["backtest"]["late_days"]), (&7.into(), &0.into()));
+        assert!(plan["bid"].is_null() && sandbox.json("out/emr.json")[1].get("BidPrice").is_none());
+        assert_eq!(sandbox.csv("out/candidates.csv").with("verdict", "chosen").texts("market"), ["on-demand"]);
+        sandbox.succeeds("run out/scenario.toml --out again");
+        assert_near(sandbox.csv("again/runs.csv").with("workload", "all").number("cost"), 96.0 * 2.0 * 0.1, 1e-9);
+    }
+}
+
+#[test]
+fn a_cheap_series_that_is_outbid_too_often_is_passed_over() {
+    // All night on one day in four.
+    let sandbox = market(22, |size, day, _| match size {
+        "8xlarge" if day % 4 == 0 => 0.5,
+        "8xlarge" => 0.001,
+        _ => 0.09,
+    });
+    assert_eq!(planned(&sandbox, "")["market"], "spot");
+    let screened = sandbox.csv("out/candidates.csv").with("verdict", "screened");
+    assert_eq!(screened.texts("instance"), ["r5.8xlarge"]);
+    assert!(screened.texts("reason")[0].contains("outbid"));
+}
+
+#[test]
+fn burstable_types_are_never_chosen() {
+    let sandbox = market(20, |size, _, _| if size == "2xlarge" { 0.01 } else { 0.03 });
+    for file in ["prices.csv", "catalog.csv"] {
+        sandbox.write(file, sandbox.read(file).replace("r5.2xlarge", "t3.2xlarge"));
+    }
+    assert_near(planned(&sandbox, "--set network=any")["cost"].as_f64().unwrap(), 96.0 * 2.0 * 0.03, 1e-9);
+    sandbox.refuses("plan plan.toml --set families=t3", &["EMR does not offer"]);
+}
+
+#[test]
+fn work_that_does_not_parallelise_is_fitted_and_a_size_beyond_the_history_is_warned_of() {
+    let sandbox = market(20, |_, _, _| 0.03);
+    // Each GB takes 2 s on one CPU alone, and 96 s that all share.
+    let mut runs = "bytes,cpus,runtime_s\n".to_owned();
+    for (gigabytes, cpus) in [(100, 8), (300, 8), (100, 24), (300, 24), (200, 48), (300, 48)] {
+        writeln!(runs, "{gigabytes}e9,{cpus},{}", gigabytes * (2 + 96 / cpus)).unwrap();
+    }
+    let sized = "history = \"runs.csv\"\nvolume = \"300GB\"";
+    sandbox.write("runs.csv", runs).write("plan.toml", PLAN.replace("cpus = 96\nmemory = \"768GiB\"", sized));
+    let said = sandbox.succeeds("plan plan.toml --set runtime=900 --out out").stderr;
+    assert!(said.contains("96 CPUs, where none had over 48 CPUs"), "{said}");
+    assert_near(sandbox.json("out/plan.json")["time_s"].as_f64().unwrap(), 900.0, 1e-6);
+    sandbox.refuses("plan plan.toml --set runtime=590", &["no number of CPUs"]);
+    assert_eq!(sandbox.succeeds("plan plan.toml --set runtime=1800 --out within").stderr, "");
+    assert!(sandbox.succeeds("plan plan.toml --set volume=600GB --out more").stderr.contains("2.0 times the data"));
+}
