@@ -31,12 +31,9 @@ impl Finding {
 
     /// Lists the trials of an earlier search too. Its winner stands as one that lost, for this `reason`.
     pub(in crate::plan) fn after(mut self, earlier: Self, reason: &str) -> Self {
-        let repeated = Vec::from_iter(
-            self.trials
-                .iter()
-                .filter(|trial| trial.labels() == earlier.chosen.labels())
-                .map(|trial| trial.labels().to_vec()),
-        );
+        let chosen = [self.chosen.labels(), earlier.chosen.labels()];
+        let repeated = self.trials.iter().map(Trial::labels).filter(|labels| chosen.contains(labels));
+        let repeated = Vec::from_iter(repeated.map(<[_]>::to_vec));
         for mut trial in
             earlier.trials.into_iter().filter(|trial| !repeated.iter().any(|labels| labels == trial.labels()))
         {

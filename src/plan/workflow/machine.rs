@@ -23,6 +23,8 @@ pub(super) struct MachineType {
     /// In seconds, as is `boot`.
     pub(super) overhead: f64,
     pub(super) boot: f64,
+    /// The operations of the largest task, where its speed comes from `measurements`.
+    pub(super) most_measured_flops: Option<f64>,
     /// As the plan wrote them, to go into pools.
     pub(super) billing: Option<Node>,
     pub(super) market: Option<Node>,
@@ -37,6 +39,7 @@ struct Fit {
     flops: f64,
     network: f64,
     spread: f64,
+    most_flops: f64,
 }
 
 impl MachineType {
@@ -65,6 +68,7 @@ impl MachineType {
             flops,
             network: network.unwrap_or(f64::INFINITY),
             spread,
+            most_measured_flops: fitted.as_ref().filter(|_| settings.gflops.is_none()).map(|fit| fit.most_flops),
             overhead: settings.overhead.map(Time::as_secs_f64).or(fitted.map(|fit| fit.overhead)).unwrap_or(0.0),
             boot: settings.boot.map_or(0.0, Time::as_secs_f64),
             billing: written.get("billing").cloned(),
@@ -111,5 +115,6 @@ fn fit(file: &Path) -> Result<Fit> {
         flops: 1e9 / per_gigaflop,
         network: 1e9 / per_gigabyte,
         spread: ratio.sd.unwrap_or(0.0) / ratio.mean,
+        most_flops: flops.iter().copied().fold(0.0, f64::max),
     })
 }

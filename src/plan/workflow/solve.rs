@@ -7,7 +7,7 @@ use super::charts;
 use super::design::{Design, Segment};
 use super::model::Workflow;
 use super::transient::{self, Estimated};
-use super::work::Machines;
+use super::work::{Cut, Machines};
 use crate::error::Result;
 use crate::plan::Answer;
 use crate::plan::common::Progress;
@@ -19,6 +19,8 @@ use crate::store::Folder;
 use crate::units::{Quantity, Time};
 
 const TITLE: &str = "Workflow plan";
+/// A task with so many times the operations of the largest measured one draws a warning.
+const FAR_BEYOND: f64 = 10.0;
 
 /// The place of the chosen candidate among those that were proposed.
 fn chosen_place(finding: &Finding) -> usize {
@@ -107,6 +109,28 @@ impl Workflow {
         )
     }
 
+    /// A warning, if a task is far larger than any that was measured on a type that runs it.
+    fn beyond_the_measurements(&self, design: &Design<'_>) -> Option<String> {
+        for (stage, work) in self.works.iter().enumerate() {
+            let Some(Cut { grid: [rows, columns], .. }) = self.cut(design, stage) else { continue };
+            let flops = work.flops / f64::from(rows) / f64::from(columns);
+            let transient = design.transient.as_ref().map(|transient| transient.machines);
+            for Machines { kind, .. } in [design.primary_of(stage)].into_iter().chain(transient) {
+                if let Some(times) =
+                    kind.most_measured_flops.map(|most| flops / most).filter(|times| *times > FAR_BEYOND)
+                {
+                    return Some(format!(
+                        "a task of `{}` is {} times the largest that was measured on {}: measure larger ones",
+                        work.id,
+                        number(times.round()),
+                        kind.name
+                    ));
+                }
+            }
+        }
+        None
+    }
+
     fn describe_design(&self, answer: &mut Answer, design: &Design<'_>, baseline: &Trial) {
         let machines = |machines: Machines<'_>| json!({ "instance": machines.kind.name, "machines": machines.count, "slots": machines.slots });
         let switch = |segment: &Segment<'_>| json!({ "before": self.works[segment.first].id, "primary": machines(segment.machines) });
@@ -148,12 +172,18 @@ impl Problem for Workflow {
             (first, None)
         } else {
             let second = self.judge_options(baseline, &options, limit, progress)?;
-            let chosen = options.get(chosen_place(&second));
-            (second.after(first, "it is the baseline, which the other plans are held against"), chosen)
+            if second.is_feasible() || self.transient.machines.is_some() {
+                let chosen = options.get(chosen_place(&second));
+                (second.after(first, "it is the baseline, which the other plans are held against"), chosen)
+            } else {
+                // The baseline's own cost may vary by more than `overrun`, but it meets the deadline.
+                (first.after(second, ""), None)
+            }
         };
         let design = chosen.map_or_else(|| baseline.clone(), |chosen| baseline.with(chosen.transient.clone()));
         let mut answer = Answer::of_search(TITLE, &finding, folder, |_| self.advice(&design))?;
         self.describe_design(&mut answer, &design, &alone);
+        answer.warnings.extend(self.beyond_the_measurements(&design));
         let mut charts = vec![self.cost_against_deadline(&primaries)?];
         if let Some(chosen) = chosen {
             let took = Time::from_f64(seconds).rounded();

@@ -154,3 +154,14 @@ fn a_model_of_the_first_format_still_answers() {
     let answer = Sandbox::new().succeeds(&format!("predict '{}' --job project=p", model.display())).stdout;
     assert!(answer.contains("\"provider\":\"slow\""), "{answer}");
 }
+
+#[test]
+fn a_job_unlike_any_in_the_history_is_noted_by_the_plan_and_by_its_saved_model() {
+    let sandbox = two_clouds();
+    let runs = String::from_iter((1..=5).map(|cells| format!("p,slow,s,2,{},{cells}\n", 600 * cells)));
+    sandbox.write("history.csv", format!("project,provider,instance,machines,runtime_s,cells\n{runs}"));
+    let said = sandbox.write("jobs.csv", "project,cells\np,4\np,50\n").succeeds("plan plan.toml --out out").stderr;
+    assert!(said.contains("job 2: its `cells` is beyond the history's 1 to 5"), "{said}");
+    assert_eq!(sandbox.csv("out/choices.csv").texts("note")[0], "");
+    assert!(sandbox.succeeds("predict out/model.json --job project=p --job cells=50").stdout.contains("beyond"));
+}

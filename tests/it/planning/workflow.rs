@@ -212,3 +212,24 @@ fn a_machines_speed_is_fitted_from_measured_tasks() {
         .succeeds("plan p.toml --out out");
     assert_near(sandbox.json("out/plan.json")["time_s"].as_f64().unwrap(), 5.0 + 300.0 + 10.0, 1e-6);
 }
+
+#[test]
+fn a_task_far_larger_than_any_that_was_measured_is_warned_of() {
+    let sandbox = planned(
+        "deadline = '9d'\nreplications = 30\nprimary.machines = 1\nstages = [{ runtime = '10h' }]\nmachine.m = { price = 1, measurements = 'tasks.csv' }",
+    );
+    sandbox.write("tasks.csv", "flops,runtime_s\n2e10,10\n4e10,20\n8e10,40\n");
+    assert!(sandbox.succeeds("plan p.toml --out out").stderr.contains("times the largest that was measured on m"));
+    assert_eq!(sandbox.succeeds("plan p.toml --set stages.1.runtime=60 --out small").stderr, "");
+}
+
+#[test]
+fn the_baseline_stands_where_nothing_keeps_within_the_overrun() {
+    let sandbox = planned(
+        "deadline = '9d'\nreplications = 30\nprimary.machines = 1\ntransient.max_machines = 1\nstages = [{ runtime = '1h' }]
+        machine.m = { price = 1, gflops = 1, spread = 0.5, market.prices = [[0, 1.5]] }",
+    );
+    sandbox.succeeds("plan p.toml --out out");
+    assert!(sandbox.json("out/plan.json")["transient"].is_null());
+    assert_eq!(sandbox.csv("out/candidates.csv").with("transient", "").texts("verdict"), ["chosen"]);
+}

@@ -136,6 +136,7 @@ impl Predictor {
             longest.and_then(|high| excess(high, deadline_s)).map(|_| "its interval reaches past the deadline".into()),
         );
         notes.extend(self.doubts(job));
+        notes.extend(self.beyond_the_history(job));
         let under_used =
             chosen.and_then(|(_, estimate)| estimate.cpu_utilization).map(|share| share < self.goal.under_used);
         Choice { assessments, chosen, under_used, notes }

@@ -11,6 +11,7 @@ use super::stages::Stages;
 use super::{FEWEST_RUNS, Job, Offer, OfferGoal, Trained, Trainer};
 use crate::error::{Error, Result};
 use crate::learn::Feature;
+use crate::report::number;
 use crate::stats::mean;
 use crate::store::{Folder, write_whole};
 use crate::table::Text;
@@ -18,6 +19,8 @@ use crate::table::Text;
 const FORMAT: &str = "stratosim-provider-model";
 const VERSION: u64 = 1;
 const STAGES: &str = "stages";
+/// A job may lie this share of a column's range outside it before that is noted.
+const RANGE_SLACK: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub(super) struct Project {
@@ -39,6 +42,9 @@ pub(crate) struct Predictor {
     projects: BTreeMap<String, Project>,
     /// For a project that the history lacks.
     newcomer: Project,
+    /// For each of the stages: the least and the greatest of each known column that it learnt from, if that is a number.
+    #[serde(default)]
+    ranges: Vec<Vec<Option<(f64, f64)>>>,
     #[serde(skip)]
     stages: BTreeMap<usize, Stages>,
 }
@@ -80,13 +86,37 @@ impl Predictor {
         };
         let projects = runs.into_iter().map(entry).collect();
         let (offers, known, measured) = (history.offers.clone(), history.known.clone(), history.measured.clone());
+        let ranges_of = |owner: Option<usize>| {
+            let runs = trainer.runs_of(owner);
+            let range = |(column, feature): (usize, &Feature)| {
+                let values = runs.iter().map(|run| history.runs[*run].known[column]).filter(|value| value.is_finite());
+                values.clone().reduce(f64::min).zip(values.reduce(f64::max)).filter(|_| feature.categories.is_empty())
+            };
+            known.iter().enumerate().map(range).collect()
+        };
+        let ranges = trained.iter().map(|(owner, _)| ranges_of(*owner)).collect();
         let format = FORMAT.to_owned();
-        (Self { format, version: VERSION, goal, offers, known, measured, projects, newcomer, stages }, trained)
+        (Self { format, version: VERSION, goal, offers, known, measured, projects, newcomer, ranges, stages }, trained)
     }
 
     pub(super) fn project(&self, name: &str) -> (Project, Option<&Stages>) {
         let project = self.projects.get(name).copied().unwrap_or(self.newcomer);
         (project, self.stages.get(&project.stages))
+    }
+
+    /// A note for each known column in which a job lies well outside the runs that its model learnt from.
+    pub(super) fn beyond_the_history(&self, job: &Job) -> Vec<String> {
+        let ranges = self.ranges.get(self.project(&job.project).0.stages).into_iter().flatten();
+        let mut notes = Vec::new();
+        for ((feature, value), range) in self.known.iter().zip(&job.known).zip(ranges) {
+            let Some((least, most)) = *range else { continue };
+            let slack = RANGE_SLACK * (most - least);
+            if *value < least - slack || *value > most + slack {
+                let (name, least, most) = (&feature.name, number(least), number(most));
+                notes.push(format!("its `{name}` is beyond the history's {least} to {most}, so its time is a guess"));
+            }
+        }
+        notes
     }
 
     pub(crate) fn save(&self, folder: &Folder) -> Result<()> {
