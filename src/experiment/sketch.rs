@@ -11,6 +11,7 @@ use crate::units::Time;
 
 /// The first replication of so many points, spread evenly over the sweep, is sketched.
 const MOST_SKETCHED: usize = 24;
+const MOST_WORKLOADS: usize = 32;
 const MOST_PERIODS: usize = 360;
 /// How often in a period a switching run is asked which kind is in force.
 const GLANCES: u64 = 64;
@@ -125,13 +126,21 @@ impl Sketcher {
                 pools: after.pools.clone(),
             })
         };
-        let percents = (1..100).map(f64::from).chain([99.5, 99.9, 100.0]);
+        let percentiles = |workload: Option<usize>| {
+            let percents = (1..100).map(f64::from).chain([99.5, 99.9, 100.0]);
+            Vec::from_iter(percents.filter_map(|percent| Some((percent, tally.wait_percentile(workload, percent)?))))
+        };
+        let apart =
+            setup.workloads.iter().enumerate().filter(|_| (2..=MOST_WORKLOADS).contains(&setup.workloads.len()));
         let mut jobs = self.bars.unwrap_or_default();
         jobs.sort_by(|a, b| a.submit_s.total_cmp(&b.submit_s));
         Sketch {
             periods: self.looks.windows(2).filter_map(period).collect(),
             pools: setup.pools.iter().map(|pool| pool.name.clone()).collect(),
-            wait_percentiles: percents.filter_map(|percent| Some((percent, tally.wait_percentile(percent)?))).collect(),
+            wait_percentiles: percentiles(None),
+            wait_percentiles_of: apart
+                .map(|(index, workload)| (workload.name.clone(), percentiles(Some(index))))
+                .collect(),
             jobs,
         }
     }

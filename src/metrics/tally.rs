@@ -65,8 +65,8 @@ impl Closed {
         each.chain([row(self.all(), &run.all, true)]).collect()
     }
 
-    /// A percentile of the waits of all jobs, in seconds.
-    pub(crate) fn wait_percentile(&self, percent: f64) -> Option<f64> {
-        self.all().wait.closed.percentile(percent)
+    /// A percentile of the waits of one workload's jobs, or of all, in seconds.
+    pub(crate) fn wait_percentile(&self, workload: Option<usize>, percent: f64) -> Option<f64> {
+        workload.map_or(self.all(), |workload| &self.workloads[workload]).wait.closed.percentile(percent)
     }
 }

@@ -1,5 +1,7 @@
 //! A small picture of one run, kept whatever the logs, from which the report draws its charts over time.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -9,6 +11,9 @@ pub(crate) struct Sketch {
     pub(crate) pools: Vec<String>,
     /// A percent of the counted jobs, and the wait in seconds that they did not exceed.
     pub(crate) wait_percentiles: Vec<(f64, f64)>,
+    /// The same for each workload by name, if there are several but not very many.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) wait_percentiles_of: BTreeMap<String, Vec<(f64, f64)>>,
     /// Every job, if there are few.
     pub(crate) jobs: Vec<Bar>,
 }

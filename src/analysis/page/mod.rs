@@ -40,7 +40,7 @@ impl Results {
         view.stalls(&mut page);
         let sketched = one_run::Sketched::of(&view);
         waits::add(&view, &sketched, &mut page);
-        sketched.add(&mut page);
+        sketched.add(&view, &mut page);
         view.table(&mut page);
         let meanings = METRICS.iter().map(|metric| format!("{}\n    {}\n", metric.name, metric.meaning));
         page.code("What each metric means", meanings.collect::<String>());

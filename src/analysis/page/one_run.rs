@@ -90,7 +90,7 @@ impl<'a> Sketched<'a> {
         Self { all, shown, caption }
     }
 
-    pub(super) fn add(&self, page: &mut Page) {
+    pub(super) fn add(&self, view: &View, page: &mut Page) {
         let usage = [
             self.over_time("CPU utilization", Axis::share("CPUs in use"), |period| period.cpu_utilization),
             self.over_time("Queue", self.queue_axis(), |period| Some(period.jobs_waiting)),
@@ -108,7 +108,7 @@ impl<'a> Sketched<'a> {
             ("Each job", gantts.collect()),
         ];
         for (heading, charts) in sections.into_iter().filter(|(_, charts)| !charts.is_empty()) {
-            page.section(heading);
+            page.section(format!("{heading}{}", view.of_all_workloads()));
             for chart in charts {
                 page.chart(&chart.wide());
             }

@@ -53,6 +53,15 @@ impl<'a> View<'a> {
         measure.over(self.results.at(point).iter().filter(|run| keeps_all || !run.stalled()))
     }
 
+    pub(super) fn shows_all_jobs(&self) -> bool {
+        self.workload == "all" || self.results.workloads().len() == 2
+    }
+
+    /// For the title of what cannot be told apart by workload, on the page of one.
+    pub(super) fn of_all_workloads(&self) -> &'static str {
+        if self.shows_all_jobs() { "" } else { ", of all workloads" }
+    }
+
     pub(super) fn points(&self) -> std::ops::Range<usize> {
         0..self.results.points().len()
     }

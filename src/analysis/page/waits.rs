@@ -1,6 +1,6 @@
 //! How the waits are spread: over the jobs, over users and sizes, and against what a log recorded.
 
-use super::one_run::Sketched;
+use super::one_run::{NamedSketch, Sketched};
 use super::view::View;
 use crate::analysis::measure::Measure;
 use crate::report::{Axis, Chart, Page, Series, Table, count};
@@ -8,16 +8,20 @@ use crate::report::{Axis, Chart, Page, Series, Table, count};
 const MOST_GROUPS: usize = 16;
 
 pub(super) fn add(view: &View, sketched: &Sketched, page: &mut Page) {
-    let mut waits = sketched.shown.iter().flat_map(|run| &run.sketch.wait_percentiles).map(|(_, wait)| *wait);
+    let lines = Vec::from_iter(sketched.shown.iter().map(|run| (run.name.as_str(), percentiles(view, run))));
+    let mut waits = lines.iter().flat_map(|(_, percentiles)| percentiles).map(|(_, wait)| *wait);
     if waits.next().is_some_and(|first| waits.any(|wait| wait != first)) {
-        page.section("Waits").chart(&distribution(sketched)).chart(&tail(sketched));
+        page.section(if view.workload == "all" { "Waits".to_owned() } else { format!("Waits of {}", view.workload) });
+        for chart in [distribution(&lines), tail(&lines)] {
+            page.chart(&chart.caption(&sketched.caption));
+        }
     }
     if let Some(chart) = against_the_log(view) {
         page.section("Against the log").chart(&chart);
     }
     let points = Vec::from_iter(sketched.shown.iter().map(|run| run.point));
     for table in view.results.group_tables(&points, MOST_GROUPS).iter().filter(|table| !table.rows.is_empty()) {
-        let title = format!("Mean wait by {}", table.by.name());
+        let title = format!("Mean wait by {}{}", table.by.name(), view.of_all_workloads());
         let groups = Axis::category(table.by.name(), table.rows.iter().map(|row| &row.name));
         let mut chart = Chart::new(&title, groups, Axis::duration("Mean wait")).wide();
         for (column, name) in table.columns.iter().enumerate() {
@@ -31,30 +35,41 @@ pub(super) fn add(view: &View, sketched: &Sketched, page: &mut Page) {
     }
 }
 
-fn distribution(sketched: &Sketched) -> Chart {
+/// A percent of the jobs, and the wait in seconds that they did not exceed.
+type Percentiles = Vec<(f64, f64)>;
+
+/// Those of the view's workload. Where the sketch does not tell it apart, the run's metrics still give a few.
+fn percentiles(view: &View, run: &NamedSketch) -> Percentiles {
+    const METRICS: [(f64, &str); 4] =
+        [(50.0, "wait_p50_s"), (90.0, "wait_p90_s"), (99.0, "wait_p99_s"), (100.0, "wait_max_s")];
+    if view.shows_all_jobs() {
+        return run.sketch.wait_percentiles.clone();
+    }
+    let metrics = &view.results.at(run.point)[0].metrics;
+    let known = |(percent, metric)| Some((percent, metrics.get(view.workload, metric)?));
+    let sketched = run.sketch.wait_percentiles_of.get(view.workload).cloned();
+    sketched.unwrap_or_else(|| METRICS.into_iter().filter_map(known).collect())
+}
+
+fn distribution(lines: &[(&str, Percentiles)]) -> Chart {
     let jobs = Axis::share("Jobs that waited no longer").including(0.0);
-    let mut chart =
-        Chart::new("Distribution of waits", Axis::duration("Wait").log_if_needed(), jobs).caption(&sketched.caption);
-    for run in &sketched.shown {
-        chart.add(Series::line(
-            &run.name,
-            run.sketch.wait_percentiles.iter().map(|(percent, wait)| (*wait, percent / 100.0)),
-        ));
+    let mut chart = Chart::new("Distribution of waits", Axis::duration("Wait").log_if_needed(), jobs);
+    for (name, percentiles) in lines {
+        chart.add(Series::line(*name, percentiles.iter().map(|(percent, wait)| (*wait, percent / 100.0))));
     }
     chart
 }
 
-fn tail(sketched: &Sketched) -> Chart {
+fn tail(lines: &[(&str, Percentiles)]) -> Chart {
     const PERCENTS: [(f64, &str); 5] =
         [(50.0, "median"), (90.0, "90th"), (99.0, "99th"), (99.9, "99.9th"), (100.0, "longest")];
-    let percentiles = Axis::category("Percentile", PERCENTS.map(|(_, name)| name));
-    let mut chart =
-        Chart::new("The longest waits", percentiles, Axis::duration("Wait").log_if_needed()).caption(&sketched.caption);
-    for run in &sketched.shown {
-        let marked = run.sketch.wait_percentiles.iter().filter_map(|(percent, wait)| {
+    let names = Axis::category("Percentile", PERCENTS.map(|(_, name)| name));
+    let mut chart = Chart::new("The longest waits", names, Axis::duration("Wait").log_if_needed());
+    for (name, percentiles) in lines {
+        let marked = percentiles.iter().filter_map(|(percent, wait)| {
             Some((PERCENTS.iter().position(|(wanted, _)| wanted == percent)? as f64, *wait))
         });
-        chart.add(Series::line(&run.name, marked));
+        chart.add(Series::line(*name, marked));
     }
     chart
 }

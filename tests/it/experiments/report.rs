@@ -84,3 +84,22 @@ fn a_results_folder_of_the_first_release_still_opens() {
     // Of two jobs of a minute, one waits for the other on one machine.
     assert_eq!(sandbox.csv("size/comparison.csv").number("difference"), 30.0);
 }
+
+#[test]
+fn the_page_of_one_workload_draws_its_own_waits() {
+    let jobs = |name: &str, runtime: &str| {
+        format!(
+            "pool.{name} = {{ machines = 1, cpus = 1 }}
+            workload.{name} = {{ pools = ['{name}'], runtime = '{runtime}', jobs = [{{}}, {{}}, {{}}, {{}}] }}\n"
+        )
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("alone.toml", jobs("quick", "1s")).succeeds("run alone.toml --out alone");
+    sandbox.write("both.toml", jobs("quick", "1s") + &jobs("slow", "1h")).succeeds("run both.toml --out both");
+    sandbox.succeeds("report both --workload quick --out own");
+    for chart in ["charts/distribution-of-waits.svg", "charts/the-longest-waits.svg"] {
+        let [alone, both, own] = ["alone", "both", "own"].map(|folder| sandbox.read(&format!("{folder}/{chart}")));
+        assert!(own == alone && own != both, "{chart}");
+    }
+    assert!(sandbox.read("own/report.html").contains("Over time, of all workloads"));
+}
