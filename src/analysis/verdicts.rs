@@ -68,7 +68,26 @@ impl Results {
         });
         let stuck = among(&|run| run.stuck.is_some())
             .map(|(runs, first)| format!("{runs} could never finish: {}", first.stuck.as_deref().unwrap_or_default()));
-        [stalled, abandoned, rejected, stuck, self.unfaithful_replay()].into_iter().flatten().collect()
+        [stalled, abandoned, rejected, stuck, self.unsettled(), self.unfaithful_replay()]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// Of the points at which most runs' queues grew without end. A stall or a dead end has its own warning.
+    pub(super) fn unsettled(&self) -> Option<String> {
+        let grows = |run: &&RunRecord| run.unsettled && !run.stalled() && run.stuck.is_none();
+        let points = self.records.chunk_by(|a, b| a.key.point == b.key.point);
+        let mut points = points.filter(|runs| 2 * runs.iter().filter(grows).count() > runs.len());
+        let place = self.place(points.next()?[0].key.point);
+        let others = match points.count() {
+            0 => String::new(),
+            more => format!(" and {}", count(more, "other point")),
+        };
+        Some(format!(
+            "the queue never settles{place}{others}: it grows for as long as jobs arrive, so the waits and their intervals \
+             only measure the length of the run. Add machines, or lower the load"
+        ))
     }
 
     /// Judged at the first point, which is the baseline of a sweep over policies.

@@ -1,5 +1,6 @@
 //! Running: replications, threads, shards, and the writing of the results folder.
 
+mod backlog;
 pub(crate) mod dataset;
 mod folder;
 mod logs;

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use super::simulation::Simulation;
+use super::backlog::Backlog;
+use super::simulation::{Simulation, Sink};
 use crate::error::{Error, Result};
+use crate::execution::JobRecord;
 use crate::results::Metrics;
 use crate::sim::Setup;
+use crate::units::Time;
 
 /// Why a run stopped short of its work.
 #[derive(Clone)]
@@ -20,17 +23,28 @@ pub(crate) struct Replication {
     /// As far as it came.
     pub(crate) metrics: Metrics,
     pub(crate) cutoff: Option<Cutoff>,
+    /// Whether its queue grew for as long as jobs came.
+    pub(crate) unsettled: bool,
+}
+
+impl Sink for Backlog {
+    fn job(&mut self, _: &Setup, job: &JobRecord) -> Result<()> {
+        self.add(job);
+        Ok(())
+    }
 }
 
 impl Replication {
     pub(crate) fn run(setup: &Arc<Setup>, replication: u64) -> Result<Self> {
         let mut simulation = Simulation::of(setup, replication)?;
-        let cutoff = match simulation.run() {
+        let mut backlog = Backlog::default();
+        let cutoff = match simulation.step_into(Time::NEVER, &mut backlog) {
             Ok(()) => simulation.sim.stuck().map(|why| Cutoff::Stuck(why.to_owned())),
             Err(error) if error.is_past_history() => Some(Cutoff::PastHistory(error)),
             Err(error) => return Err(error),
         };
-        Ok(Self { metrics: simulation.metrics(), cutoff })
+        simulation.sim.open_jobs().for_each(|job| backlog.add(&job));
+        Ok(Self { metrics: simulation.metrics(), cutoff, unsettled: backlog.never_settles(simulation.now()) })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::backlog::Backlog;
 use super::logs::LogWriters;
 use super::simulation::{Simulation, Sink};
 use super::sketch::Sketcher;
@@ -17,6 +18,7 @@ use crate::units::Time;
 
 struct Recorder {
     logs: LogWriters,
+    backlog: Backlog,
     breakdown: Option<Breakdown>,
     sketcher: Option<Sketcher>,
 }
@@ -24,6 +26,7 @@ struct Recorder {
 impl Sink for Recorder {
     #[inline]
     fn job(&mut self, setup: &Setup, job: &JobRecord) -> Result<()> {
+        self.backlog.add(job);
         self.breakdown.iter_mut().for_each(|breakdown| breakdown.add(job));
         self.sketcher.iter_mut().for_each(|sketcher| sketcher.job(setup, job));
         self.logs.job(setup, job)
@@ -45,6 +48,7 @@ pub(super) fn run(scenario: &Scenario, setup: &Arc<Setup>, key: RunKey, logs: Lo
     let mut samples = logs.writes(Log::Timeline).then_some(0);
     let mut recorder = Recorder {
         logs,
+        backlog: Backlog::default(),
         breakdown: (!by.is_empty()).then(|| Breakdown::new(&by, setup.warmup, setup.duration)),
         sketcher: Sketcher::for_run(scenario, setup, key),
     };
@@ -77,6 +81,7 @@ pub(super) fn run(scenario: &Scenario, setup: &Arc<Setup>, key: RunKey, logs: Lo
         key,
         metrics: simulation.metrics_of(&tally),
         stuck: simulation.sim.stuck().map(str::to_owned),
+        unsettled: recorder.backlog.never_settles(simulation.now()),
         groups: recorder.breakdown.map_or_else(Vec::new, |breakdown| breakdown.close(simulation.now(), &setup.users)),
         sketch: recorder.sketcher.map(|sketcher| Box::new(sketcher.finish(setup, &tally))),
     })

@@ -53,6 +53,8 @@ pub(crate) struct RunRecord {
     pub(crate) metrics: Metrics,
     /// Why it ended with work that could never be done.
     pub(crate) stuck: Option<String>,
+    /// Whether its queue grew for as long as jobs came.
+    pub(crate) unsettled: bool,
     pub(crate) groups: Vec<GroupWaits>,
     pub(crate) sketch: Option<Box<Sketch>>,
 }

@@ -110,6 +110,6 @@ impl<'a> Comparison<'a> {
             (short > 0, format!("in {} some replications have no value, and are left out", count(short, "pair"))),
         ];
         let others = warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning));
-        self.why_out().into_iter().chain(others).collect()
+        self.why_out().into_iter().chain(self.results.unsettled()).chain(others).collect()
     }
 }

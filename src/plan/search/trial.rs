@@ -50,6 +50,7 @@ pub struct Trial {
     first_cutoff: Option<Cutoff>,
     /// How many runs came to the end of a history.
     runs_past_history: u64,
+    runs_unsettled: u64,
     pub(super) work: WorkRecord,
 }
 
@@ -64,6 +65,7 @@ impl Trial {
             runs: Vec::new(),
             first_cutoff: None,
             runs_past_history: 0,
+            runs_unsettled: 0,
             work: WorkRecord::default(),
         }
     }
@@ -79,10 +81,11 @@ impl Trial {
         Ok(())
     }
 
-    fn add(&mut self, Replication { metrics, cutoff }: Replication) {
+    fn add(&mut self, Replication { metrics, cutoff, unsettled }: Replication) {
         let is_stuck = matches!(cutoff, Some(Cutoff::Stuck(_)));
         self.work.add(WorkDone::of(&metrics, is_stuck, &self.goal.requirements));
         self.runs_past_history += u64::from(matches!(cutoff, Some(Cutoff::PastHistory(_))));
+        self.runs_unsettled += u64::from(unsettled && !is_stuck);
         let cutoff = cutoff.filter(|_| !(is_stuck && allows(&self.goal.requirements, "all", UNFINISHED)));
         let values = self.watched.iter().map(|(workload, metric)| metrics.value(workload, *metric));
         self.runs.push((values.collect(), cutoff.is_some()));
@@ -113,6 +116,10 @@ impl Trial {
                 self.runs_past_history,
                 self.replications()
             ));
+        }
+        if 2 * self.runs_unsettled > self.replications() {
+            let fix = "if it must keep up, `require` a bound on a wait";
+            warnings.push(format!("this candidate's queue never settles, but grows for as long as jobs arrive: {fix}"));
         }
         if self.work.has_losses() {
             warnings.push(format!(

@@ -6,6 +6,7 @@ mod report;
 mod resuming;
 mod shards;
 mod slurm;
+mod warnings;
 
 use crate::support::Sandbox;
 
