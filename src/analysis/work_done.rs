@@ -30,7 +30,7 @@ impl WorkDone {
     pub(crate) fn of(metrics: &Metrics, is_stuck: bool, allowing: &[Requirement]) -> Self {
         let jobs = |workload: &str, metric: &str| metrics.get(workload, metric).unwrap_or(0.0) as u64;
         let mut work = Self { finished: jobs("all", "jobs_finished"), lost: [0; LOSSES.len()] };
-        // With a `duration`, a fleet that never gets a machine is not found stuck: it just starts nothing.
+        // A run that started nothing has shown no more than one that is stuck.
         let is_hopeless = is_stuck || jobs("all", "tasks_started") == 0;
         for (lost, (metric, _)) in work.lost.iter_mut().zip(LOSSES) {
             if metric == UNFINISHED && !is_hopeless {

@@ -46,6 +46,15 @@ impl Fleet {
         !state.closed && (!state.off.is_empty() || state.unused < state.first + pool.most)
     }
 
+    /// Whether there is no machine, and no pool can ever have one again.
+    pub(crate) fn has_run_dry(&self, pools: &[Pool]) -> bool {
+        self.pools.iter().zip(pools).all(|(state, pool)| {
+            let market = state.quote.as_ref().zip(pool.market.as_ref());
+            let is_hopeless = market.is_some_and(|(quote, market)| quote.hopeless(market).is_some());
+            state.powered.level() == 0 && (is_hopeless || !self.may_launch_again(state, pool))
+        })
+    }
+
     /// Why some pool has no machines and will get none.
     pub(crate) fn why_no_machines(&self, pools: &[Pool]) -> Option<String> {
         self.pools.iter().zip(pools).filter(|(state, pool)| state.powered.level() == 0 && pool.most > 0).find_map(

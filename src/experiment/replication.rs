@@ -39,7 +39,7 @@ impl Replication {
         let mut simulation = Simulation::of(setup, replication)?;
         let mut backlog = Backlog::default();
         let cutoff = match simulation.step_into(Time::NEVER, &mut backlog) {
-            Ok(()) => simulation.sim.stuck().map(|why| Cutoff::Stuck(why.to_owned())),
+            Ok(()) => simulation.sim.stuck().map(Cutoff::Stuck),
             Err(error) if error.is_past_history() => Some(Cutoff::PastHistory(error)),
             Err(error) => return Err(error),
         };

@@ -80,7 +80,7 @@ pub(super) fn run(scenario: &Scenario, setup: &Arc<Setup>, key: RunKey, logs: Lo
     Ok(RunRecord {
         key,
         metrics: simulation.metrics_of(&tally),
-        stuck: simulation.sim.stuck().map(str::to_owned),
+        stuck: simulation.sim.stuck(),
         unsettled: recorder.backlog.never_settles(simulation.now()),
         groups: recorder.breakdown.map_or_else(Vec::new, |breakdown| breakdown.close(simulation.now(), &setup.users)),
         sketch: recorder.sketcher.map(|sketcher| Box::new(sketcher.finish(setup, &tally))),

@@ -99,9 +99,12 @@ impl Sim {
         bill
     }
 
-    /// Why the run ended with work that could never be done, if it did.
-    pub(crate) fn stuck(&self) -> Option<&str> {
-        self.state.stuck.as_deref()
+    /// Why the run ended with work that could never be done, if it did. One with a `duration` lasts that long anyway.
+    pub(crate) fn stuck(&self) -> Option<String> {
+        let (fleet, pools) = (&self.state.fleet, &self.world.pools);
+        let is_stranded = self.has_ended() && fleet.has_run_dry(pools) && self.snapshot().jobs_waiting > 0;
+        let stranded = || Some(format!("jobs were left that can never start: {}", fleet.why_no_machines(pools)?));
+        self.state.stuck.clone().or_else(|| is_stranded.then(stranded).flatten())
     }
 
     /// What the run adds up to if it ends now.

@@ -171,3 +171,13 @@ fn a_run_that_outlasts_its_history_is_a_miss_unless_every_run_does() {
     let too_long = "--set 'workload.w.jobs=[{ runtime = \"30h\" }]'";
     sandbox.refuses(&format!("plan in/p.toml {too_long} --out long"), &["prices.csv ends", "longer history"]);
 }
+
+#[test]
+fn jobs_whose_machines_are_gone_for_good_are_not_merely_cut_off() {
+    let spot = |steps: &str| {
+        let scenario = format!("duration = '12h'\n{LONG_JOBS}spot = {{ pool.m.market.availability = {steps} }}");
+        choice(&planned(&scenario, "replications = 2"), "")
+    };
+    assert_eq!(spot("[[0, 4], ['2h', 0]]"), "on-demand");
+    assert_eq!(spot("[[0, 4], ['2h', 0], ['13h', 4]]"), "spot");
+}
