@@ -68,7 +68,10 @@ impl Results {
         });
         let stuck = among(&|run| run.stuck.is_some())
             .map(|(runs, first)| format!("{runs} could never finish: {}", first.stuck.as_deref().unwrap_or_default()));
-        [stalled, abandoned, rejected, stuck, self.unsettled(), self.unfaithful_replay()]
+        let empty = among(&|run| run.metrics.get("all", "jobs_submitted") == Some(0.0)).map(|(runs, _)| {
+            format!("no job was counted in {runs}: let some arrive after the `warmup` and within the `duration`")
+        });
+        [stalled, abandoned, rejected, stuck, empty, self.unsettled(), self.unfaithful_replay()]
             .into_iter()
             .flatten()
             .collect()

@@ -29,6 +29,8 @@ pub(crate) struct Pool {
     pub(crate) until: Option<Moment>,
     pub(crate) speed: Draw<f64>,
     pub(crate) price: Option<f64>,
+    /// As it was given, or else that of its catalogue.
+    pub(crate) region: Option<String>,
     pub(crate) boot: Draw<Time>,
     pub(crate) billing: Billing,
     pub(crate) scale: Option<Scale>,

@@ -22,6 +22,8 @@ pub(crate) struct Series {
 pub(crate) struct History {
     /// Its zone, instance and product.
     pub(crate) name: String,
+    /// Empty if the file names none.
+    pub(crate) zone: String,
     /// When its first price was set.
     pub(crate) first: Timestamp,
     /// From `first`.

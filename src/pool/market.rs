@@ -16,6 +16,8 @@ pub(crate) type Steps<T> = Arc<[(Time, T)]>;
 
 pub(crate) struct Market {
     pub(crate) prices: Option<Prices>,
+    /// That of its price history, or else the one that it names.
+    pub(crate) zone: Option<String>,
     pub(crate) bid: f64,
     pub(crate) availability: Option<Replay<u32>>,
     pub(crate) lifetime: Option<Draw<Time>>,

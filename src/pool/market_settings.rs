@@ -76,8 +76,15 @@ impl MarketSettings {
             }
             Either::Long(list) => listed(list),
         });
+        let zone = match &self.prices {
+            Some(Either::Word(file) | Either::Long(ListOrTable::Table(Fit { fit: file }))) => {
+                Some(files.history(file, &series)?.zone.clone())
+            }
+            _ => self.zone.clone(),
+        };
         Ok(Market {
             prices,
+            zone: zone.filter(|zone| !zone.is_empty()),
             bid: self.bid.unwrap_or(f64::INFINITY),
             availability: availability.transpose().at_key("availability")?,
             lifetime: self.lifetime(

@@ -199,6 +199,7 @@ impl PoolSettings {
         }
         Ok(Pool {
             name: name.to_owned(),
+            region: region.filter(|region| !region.is_empty()).map(str::to_owned),
             most,
             capacity,
             network: self.network.map(|rate| rate.0).or(instance.and_then(|instance| instance.network)),

@@ -27,6 +27,8 @@ pub(crate) struct Inputs {
     /// Inputs that are known by the hash of what they came to, and not of one file.
     texts: Mutex<Vec<(PathBuf, String)>>,
     warnings: Mutex<BTreeSet<String>>,
+    /// The warning for each setting that may be idle, and whether it has had an effect at some point.
+    effects: Mutex<BTreeMap<String, bool>>,
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -61,8 +63,16 @@ impl Inputs {
         locked(&self.warnings).insert(warning);
     }
 
+    /// For each point that has some setting. `warning` is given unless it has an effect at one of them.
+    pub(super) fn note_effect(&self, has_effect: bool, warning: String) {
+        *locked(&self.effects).entry(warning).or_default() |= has_effect;
+    }
+
     pub(crate) fn warnings(&self) -> Vec<String> {
-        locked(&self.warnings).iter().cloned().collect()
+        let mut warnings = Vec::from_iter(locked(&self.warnings).iter().cloned());
+        let effects = locked(&self.effects);
+        warnings.extend(effects.iter().filter(|(_, has_effect)| !**has_effect).map(|(warning, _)| warning.clone()));
+        warnings
     }
 
     /// Each file that was read, in the order of first use, with its SHA-256.
@@ -125,6 +135,7 @@ impl Files for Inputs {
             let newest = all.series.iter().filter_map(|series| series.steps.last()).map(|(time, _)| *time).max();
             Ok(History {
                 name: format!("{} {} {}", chosen.zone, chosen.instance, chosen.product),
+                zone: chosen.zone.clone(),
                 first,
                 steps: chosen.steps.iter().map(|(time, price)| (since_first(*time), *price)).collect(),
                 length: newest.map_or(Time::ZERO, since_first),

@@ -20,6 +20,7 @@ mod selector;
 mod settings;
 mod step;
 mod sweep;
+mod warnings;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -150,7 +151,9 @@ impl Scenario {
             });
             checked.map_err(|error| document.locate(error))
         });
-        setup.map_err(|error| self.at_point(point, error))
+        let setup = setup.map_err(|error| self.at_point(point, error))?;
+        warnings::note(&setup, &document, &self.inputs);
+        Ok(setup)
     }
 
     /// The whole scenario, with `extends` and the overrides worked in and its paths as they were written.

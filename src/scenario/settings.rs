@@ -16,7 +16,7 @@ use super::plugins::Plugins;
 use super::requirement::RequirementSettings;
 use crate::cluster::BackgroundSettings;
 use crate::error::{AtKey, Error, Result, require, suggestion};
-use crate::manager::{ManagerKind, ManagerSettings};
+use crate::manager::ManagerSettings;
 use crate::pool::{Files, Pool, PoolSettings, RandomStart, check_pools, layout_of};
 use crate::sim::{Setup, World};
 use crate::table::parse_timestamp;
@@ -154,7 +154,6 @@ impl ScenarioSettings {
             setup.selection = Some(selection.at_key("selector").at_key("switching").at_key("manager")?);
         }
         setup.labelling = self.dataset.as_ref().map(|dataset| dataset.check(&setup)).transpose().at_key("dataset")?;
-        warn_of_what_is_ignored(&setup, inputs);
         Ok(setup)
     }
 
@@ -195,15 +194,4 @@ fn parse_start(text: &str) -> Result<ZonedDateTime> {
             error.with_help("write it as \"2020-06-01T00:00[Europe/Paris]\" or \"2020-06-01T00:00Z\"")
         })
     })
-}
-
-fn warn_of_what_is_ignored(setup: &Setup, inputs: &Inputs) {
-    let kind = setup.policy.kind;
-    if !setup.policy.heeds_priorities() && setup.workloads.iter().any(Workload::has_priorities) {
-        let fix = "they count under `kind = \"batch\"` with `order = \"priority\"`";
-        inputs.warn(format!("the jobs have priorities, which the {kind} manager ignores as it is set up: {fix}"));
-    }
-    if kind == ManagerKind::Batch && setup.workloads.iter().any(|workload| !workload.think.time(1).is_zero()) {
-        inputs.warn("the batch manager has no agents, so it ignores `think`".to_owned());
-    }
 }

@@ -100,7 +100,7 @@ impl Workload {
             }
     }
 
-    fn templates(&self) -> impl Iterator<Item = &Template> {
+    pub(super) fn templates(&self) -> impl Iterator<Item = &Template> {
         let listed = if let Arrivals::Listed(jobs) = &self.arrivals { jobs.as_slice() } else { &[] };
         listed.iter().map(|job| &job.template).chain(listed.is_empty().then_some(&self.template))
     }

@@ -12,6 +12,7 @@ mod stages;
 mod template;
 mod think;
 pub(crate) mod trace;
+mod variety;
 
 pub(crate) use checked::Workload;
 pub(crate) use checkpoint::{Checkpoint, Progress};
@@ -22,3 +23,4 @@ pub(crate) use source::Source;
 pub(crate) use spec::{JobKey, JobSpec};
 pub(crate) use stages::{Read, StageSpec};
 pub(crate) use think::Think;
+pub(crate) use variety::JobTraits;

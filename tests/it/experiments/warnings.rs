@@ -49,3 +49,68 @@ fn the_report_compare_and_a_plan_also_say_where_a_queue_never_settles() {
     sandbox.write("p.toml", "kind = 'fleet'\nscenario = 's.toml'\nreplications = 3");
     assert!(sandbox.succeeds("plan p.toml").stderr.contains("queue never settles"));
 }
+
+const SOUND: &str = "pool.main = { machines = 1, cpus = 1 }\nworkload.w.runtime = 60\nworkload.w.jobs = [{}, {}]\n";
+
+#[test]
+fn a_total_that_leaves_machines_out_names_them() {
+    let with_rented = |keys: &str| format!("{SOUND}pool.rented = {{ machines = 1, cpus = 1, {keys} }}\n");
+    assert_warns_once(&with_rented("price = 1"), &["cost leaves out", "`main`", "`price`"]);
+    assert_warns_once(&with_rented("power = { idle = 1, busy = 2 }"), &["energy leaves out", "`main`"]);
+    assert_quiet(&with_rented("price = 1").replace("cpus = 1 }", "cpus = 1, price = 0 }"));
+}
+
+#[test]
+fn a_pool_that_no_job_may_use_at_any_point_is_named() {
+    let spare = format!("{SOUND}pool.spare = {{ machines = 9, cpus = 1 }}\n");
+    let barred = format!("{spare}workload.w.pools = 'main'\n");
+    assert_warns_once(&barred, &["`spare`", "`pools`"]);
+    assert_warns_once(&format!("{barred}sweep.pool.spare.machines = [0, 5, 9]"), &["`spare`"]);
+    assert_quiet(&format!("{barred}sweep.workload.w.pools = ['main', 'spare']"));
+    assert_quiet(&barred.replace("[{}, {}]", "[{}, { pools = 'spare' }]"));
+    assert_quiet(&spare);
+    assert_warns_once(&format!("duration = '1h'\n{}", spare.replace("= 9", "= 9, from = '2h'")), &["`spare` opens"]);
+}
+
+#[test]
+fn a_pool_that_pays_another_region_s_prices_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("prices.csv", "zone,time,price\neuw3-az1,2025-01-01T00:00:00Z,1\neuw3-az1,2025-01-02T00:00:00Z,1\n");
+    sandbox.write("s.toml", SOUND.replace("cpus = 1", "cpus = 1, region = 'us-east-1', market.prices = 'prices.csv'"));
+    assert!(
+        sandbox.succeeds("check s.toml").stderr.contains("`main` is in us-east-1, but its market is that of euw3-az1")
+    );
+    assert_eq!(sandbox.succeeds("check s.toml --set pool.main.region=eu-west-3").stderr, "");
+}
+
+#[test]
+fn an_order_with_nothing_to_decide_says_so() {
+    let batch = |keys: &str, jobs: &str| {
+        format!("{}manager.kind = 'batch'\nmanager.batch = {{ {keys} }}", SOUND.replace("[{}, {}]", jobs))
+    };
+    let (alike, ranked, owned) = ("[{}, {}]", "[{}, { priority = 1 }]", "[{ user = 'a' }, { user = 'b' }]");
+    assert_warns_once(&batch("order = 'priority'", alike), &["no effect", "`priority`"]);
+    assert_warns_once(&batch("order = 'priority'", "[{ priority = 2 }, { priority = 2 }]"), &["no effect"]);
+    assert_warns_once(&batch("order = 'fair-share'", alike), &["no effect", "`user`"]);
+    assert_warns_once(&batch("order = 'priority', backfill = 'conservative'", ranked), &["conservative", "easy"]);
+    assert_warns_once(&batch("backfill = 'none', backfill_order = 'shortest'", alike), &["`backfill_order`"]);
+    assert_warns_once(&batch("half_life = '1d'", owned), &["`half_life`"]);
+    assert_quiet(&batch("order = 'priority'", ranked));
+    assert_quiet(&batch("order = 'fair-share', half_life = '1d'", owned));
+    assert_quiet(&batch("backfill = 'conservative'", alike));
+}
+
+#[test]
+fn other_keys_that_nothing_reads_say_so() {
+    assert_warns_once(&format!("{SOUND}workload.w.agents = 2"), &["`agents`"]);
+    assert_quiet(&format!("{SOUND}workload.w.agents = 2\nsweep.manager.kind = ['monolithic', 'shared-state']"));
+    assert_warns_once(&format!("{SOUND}manager = {{ kind = 'batch', retry = 5 }}"), &["`retry`"]);
+    assert_warns_once(&SOUND.replace("cpus = 1", "cpus = 1, overhead = 5"), &["`overhead`", "`stages`"]);
+    let saving = |notice: u32| {
+        let spot = SOUND.replace("cpus = 1", &format!("cpus = 1, market.notice = {notice}"));
+        spot + "workload.w.checkpoint = { on_notice = true, cost = 30 }"
+    };
+    assert_warns_once(&saving(29), &["`on_notice`", "`notice`"]);
+    assert_quiet(&saving(30));
+    assert_warns_once(&format!("warmup = 10\n{SOUND}"), &["no job was counted", "`warmup`"]);
+}

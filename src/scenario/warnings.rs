@@ -1,0 +1,197 @@
+//! Settings that have no effect, and figures that will leave something out. Each warning names its fix.
+
+use std::collections::BTreeSet;
+
+use super::inputs::Inputs;
+use super::node::Node;
+use crate::formats::region_of;
+use crate::manager::ManagerKind;
+use crate::pool::{Moment, Pool};
+use crate::sim::Setup;
+use crate::units::PoolSetId;
+use crate::workload::{JobTraits, Workload};
+
+const MOST_NAMED: usize = 3;
+
+/// One point of a scenario.
+struct Point<'a> {
+    setup: &'a Setup,
+    /// As it was written, which tells a setting from its default.
+    document: &'a Node,
+    inputs: &'a Inputs,
+}
+
+pub(super) fn note(setup: &Setup, document: &Node, inputs: &Inputs) {
+    let point = Point { setup, document, inputs };
+    point.partial_totals();
+    point.foreign_prices();
+    point.idle_pools();
+    point.idle_keys_of_pools();
+    point.idle_keys_of_agents();
+    point.idle_notices();
+    point.ignored_priorities();
+    if setup.policy.kind == ManagerKind::Batch {
+        point.idle_order();
+    }
+}
+
+impl Point<'_> {
+    fn written(&self, path: &[&str]) -> Option<&Node> {
+        path.iter().try_fold(self.document, |node, key| node.get(key))
+    }
+
+    fn batch_word(&self, key: &str) -> Option<&str> {
+        self.written(&["manager", "batch", key])?.text()
+    }
+
+    fn jobs(&self) -> impl Iterator<Item = JobTraits> {
+        self.setup.workloads.iter().flat_map(Workload::job_traits)
+    }
+
+    fn jobs_differ_in<T: PartialEq>(&self, value: fn(JobTraits) -> T) -> bool {
+        let mut values = self.jobs().map(value);
+        values.next().is_some_and(|first| values.any(|other| other != first))
+    }
+
+    /// Those that can have a machine.
+    fn pools(&self) -> impl Iterator<Item = &Pool> {
+        self.setup.pools.iter().filter(|pool| pool.most > 0)
+    }
+
+    fn partial_totals(&self) {
+        self.partial_total("cost", Pool::is_priced, "a `price`, which may be 0");
+        self.partial_total("energy", |pool| pool.power.is_some(), "a `power`");
+    }
+
+    fn partial_total(&self, total: &str, counts: fn(&Pool) -> bool, fix: &str) {
+        let left_out = Vec::from_iter(self.pools().filter(|pool| !counts(pool)).map(|pool| format!("`{}`", pool.name)));
+        if left_out.is_empty() || !self.setup.pools.iter().any(counts) {
+            return;
+        }
+        let pools = match left_out.len() {
+            1 => format!("the pool {}", left_out[0]),
+            2..=MOST_NAMED => format!("the pools {}", left_out.join(", ")),
+            all => format!("{all} pools, such as {}", left_out[..MOST_NAMED].join(", ")),
+        };
+        self.inputs.warn(format!("the {total} leaves out the machines of {pools}: give every pool {fix}"));
+    }
+
+    fn foreign_prices(&self) {
+        for pool in self.pools() {
+            let zone = pool.market.as_ref().and_then(|market| market.zone.as_deref());
+            if let Some((region, zone)) = pool.region.as_deref().zip(zone)
+                && !region_of(region).eq_ignore_ascii_case(&region_of(zone))
+            {
+                self.inputs.warn(format!(
+                    "the pool `{}` is in {region}, but its market is that of {zone}: give it the `region` of its \
+                     prices, or prices of its region",
+                    pool.name
+                ));
+            }
+        }
+    }
+
+    fn idle_pools(&self) {
+        let mut sets = BTreeSet::new();
+        for job in self.jobs() {
+            sets.insert(job.pools.0);
+            if job.pools == PoolSetId::ALL {
+                break;
+            }
+        }
+        let usable = sets.into_iter().flat_map(|set| &self.setup.layout.set(PoolSetId(set)).pools);
+        let usable = BTreeSet::from_iter(usable.map(|pool| usize::from(*pool)));
+        for (index, pool) in self.setup.pools.iter().enumerate().filter(|(_, pool)| pool.most > 0) {
+            let name = &pool.name;
+            self.inputs.note_effect(
+                usable.contains(&index),
+                format!(
+                    "no job may use the pool `{name}`, so it runs nothing: add it to a workload's `pools`, or remove it"
+                ),
+            );
+            if let Some((Moment::At(from), duration)) = pool.from.as_ref().zip(self.setup.duration) {
+                let warning =
+                    format!("the run is over before the pool `{name}` opens: lower its `from`, or raise `duration`");
+                self.inputs.note_effect(*from < duration, warning);
+            }
+        }
+    }
+
+    fn idle_keys_of_pools(&self) {
+        let has_stages = self.setup.workloads.iter().any(|workload| !workload.stages().is_empty());
+        let is_given = |key: &&str| self.pools().any(|pool| self.written(&["pool", &pool.name, key]).is_some());
+        for key in ["network", "overhead", "spread"].into_iter().filter(is_given) {
+            let warning = format!("a pool's `{key}` counts only for `stages`, and no workload has any: remove it");
+            self.inputs.note_effect(has_stages, warning);
+        }
+    }
+
+    fn idle_keys_of_agents(&self) {
+        let (kind, workloads) = (self.setup.policy.kind, &self.setup.workloads);
+        if kind == ManagerKind::Batch && workloads.iter().any(|workload| !workload.think.time(1).is_zero()) {
+            self.inputs.warn("the batch manager has no agents, so it ignores `think`".to_owned());
+        }
+        for key in ["retry", "abandon"].into_iter().filter(|key| self.written(&["manager", key]).is_some()) {
+            let warning =
+                format!("the batch manager has no agents, so it ignores `{key}`: remove it, or choose another `kind`");
+            self.inputs.note_effect(kind != ManagerKind::Batch, warning);
+        }
+        if workloads.iter().any(|workload| workload.agents > 1) {
+            let warning =
+                "`agents` has no effect under a manager with one queue: choose \"two-level\" or \"shared-state\"";
+            self.inputs.note_effect(!matches!(kind, ManagerKind::Monolithic | ManagerKind::Batch), warning.to_owned());
+        }
+    }
+
+    fn idle_notices(&self) {
+        let notices = self.pools().filter_map(|pool| Some(pool.market.as_ref()?.notice));
+        let Some(longest) = notices.max() else { return };
+        for Workload { name, checkpoint, .. } in self.setup.workloads.iter().filter(|one| one.checkpoint.on_notice) {
+            let warning = format!(
+                "no market's notice is long enough for `{name}` to save `on_notice`: give one a `notice` of at least the \
+                 checkpoint's `cost`"
+            );
+            self.inputs.note_effect(!longest.is_zero() && longest >= checkpoint.cost, warning);
+        }
+    }
+
+    fn ignored_priorities(&self) {
+        let policy = &self.setup.policy;
+        if !policy.heeds_priorities() && self.setup.workloads.iter().any(Workload::has_priorities) {
+            let (kind, fix) = (policy.kind, "they count under `kind = \"batch\"` with `order = \"priority\"`");
+            self.inputs
+                .warn(format!("the jobs have priorities, which the {kind} manager ignores as it is set up: {fix}"));
+        }
+    }
+
+    fn idle_order(&self) {
+        let (order, backfill) = (self.batch_word("order").unwrap_or("submit"), self.batch_word("backfill"));
+        let needs = match order {
+            "priority" => Some(("priority", self.jobs_differ_in(|job| job.priority))),
+            "fair-share" => Some(("user", self.jobs_differ_in(|job| job.user))),
+            _ => None,
+        };
+        if let Some((field, differs)) = needs {
+            let warning = format!(
+                "`order = \"{order}\"` has no effect, since no two jobs differ in their `{field}`: give them one each, or \
+                 choose another order"
+            );
+            self.inputs.note_effect(differs, warning);
+        }
+        if order != "submit" && backfill == Some("conservative") && needs.is_none_or(|(_, differs)| differs) {
+            self.inputs.warn(
+                "conservative backfilling promises each job its start as it arrives, so `order` has next to no effect: \
+                 use `backfill = \"easy\"` or \"none\""
+                    .to_owned(),
+            );
+        }
+        if self.batch_word("backfill_order") == Some("shortest") {
+            let warning = "`backfill_order` has no effect with `backfill = \"none\"`: remove it, or use \"easy\"";
+            self.inputs.note_effect(backfill != Some("none"), warning.to_owned());
+        }
+        if self.written(&["manager", "batch", "half_life"]).is_some() {
+            let warning = "`half_life` has no effect without `order = \"fair-share\"`: remove it, or choose that order";
+            self.inputs.note_effect(order == "fair-share", warning.to_owned());
+        }
+    }
+}
