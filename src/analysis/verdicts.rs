@@ -6,9 +6,6 @@ use crate::results::{Results, RunRecord};
 use crate::scenario::Requirement;
 use crate::stats::mean;
 
-/// A replay is far from its log if one mean wait is over this many times the other, and by over a minute.
-const FAR: (f64, f64) = (1.5, 60.0);
-
 impl Results {
     /// A sentence for each `[[require]]` and point at which it fails.
     pub fn unmet_requirements(&self) -> Vec<String> {
@@ -37,7 +34,7 @@ impl Results {
         (0..self.points().len()).map(at).collect()
     }
 
-    fn place(&self, point: usize) -> String {
+    pub(super) fn place(&self, point: usize) -> String {
         if self.axes().is_empty() { String::new() } else { format!(" at {}", self.describe(point)) }
     }
 
@@ -91,24 +88,6 @@ impl Results {
             "the queue never settles{place}{others}: it grows for as long as jobs arrive, so the waits and their intervals \
              only measure the length of the run. Add machines, or lower the load"
         ))
-    }
-
-    /// Judged at the first point, which is the baseline of a sweep over policies.
-    fn unfaithful_replay(&self) -> Option<String> {
-        let point = self.records.first()?.key.point;
-        let [simulated, recorded] =
-            ["wait_mean_s", "recorded_wait_mean_s"].map(|metric| self.estimate(point, "all", metric));
-        let (simulated, recorded) = (simulated?.mean(), recorded?.mean());
-        let far = simulated.max(recorded) > FAR.0 * simulated.min(recorded) && (simulated - recorded).abs() > FAR.1;
-        far.then(|| {
-            format!(
-                "the replay is far from what happened{}: its mean wait is {} s, and the log recorded {} s. The real queue had \
-                 other limits, priorities or outages, so trust differences between policies more than the waits themselves",
-                self.place(point),
-                number(simulated),
-                number(recorded),
-            )
-        })
     }
 }
 

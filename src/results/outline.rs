@@ -25,6 +25,9 @@ pub(crate) struct Outline {
     pub(crate) axes: Vec<String>,
     /// Each point's labels.
     pub(crate) points: Vec<Vec<String>>,
+    /// The points that replay a log on the cluster that made it. The first release does not say.
+    #[serde(default)]
+    pub(crate) as_recorded: Option<Vec<usize>>,
 }
 
 impl Outline {
@@ -40,6 +43,7 @@ impl Outline {
             by: scenario.output.by(),
             warnings: scenario.warnings(),
             scenario: resolved,
+            as_recorded: Some(scenario.points_as_recorded()),
             axes: scenario.axes(),
             points: (0..scenario.point_count()).map(|point| scenario.labels(point)).collect(),
         }

@@ -13,6 +13,7 @@ mod path;
 mod plugins;
 #[cfg(test)]
 mod properties;
+mod replay;
 mod requirement;
 mod resolved;
 mod sample;
@@ -154,6 +155,17 @@ impl Scenario {
         let setup = setup.map_err(|error| self.at_point(point, error))?;
         warnings::note(&setup, &document, &self.inputs);
         Ok(setup)
+    }
+
+    /// Of its first points, those that replay a log as it happened, whatever policy the sweep tries on it.
+    pub(crate) fn points_as_recorded(&self) -> Vec<usize> {
+        const MOST_POINTS: usize = 100;
+        let is_as_recorded = |point: usize| {
+            let mut document = self.document(point).ok().filter(replay::only_replays)?;
+            document.resolve_paths(&PATH_KEYS, false);
+            replay::has_the_real_cluster(&self.base, &document, &self.setup(point).ok()?).then_some(point)
+        };
+        (0..self.point_count().min(MOST_POINTS)).filter_map(is_as_recorded).collect()
     }
 
     /// The whole scenario, with `extends` and the overrides worked in and its paths as they were written.

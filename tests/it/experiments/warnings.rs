@@ -114,3 +114,30 @@ fn other_keys_that_nothing_reads_say_so() {
     assert_quiet(&saving(30));
     assert_warns_once(&format!("warmup = 10\n{SOUND}"), &["no job was counted", "`warmup`"]);
 }
+
+#[test]
+fn a_replay_is_called_far_from_its_log_only_on_the_cluster_that_made_it() {
+    let sandbox = Sandbox::new();
+    // Each job waited an hour for no reason that the log shows.
+    let job = |number: u32| format!("{number} {} 3600 60 2 -1 -1 2 60 -1 1 1 1 1 1 1 -1 -1\n", 1000 * number);
+    sandbox.write("log.swf", format!("; MaxProcs: 4\n{}", String::from_iter((1..=5).map(job))));
+    sandbox.succeeds("import log.swf --out in");
+    let is_far = |arguments: &str| {
+        sandbox.succeeds(&format!("run {arguments} --out out --overwrite")).stderr.contains("far from")
+    };
+    let summary = sandbox.json("in/import.json");
+    let (pool, imported) = (summary["pools"][0]["name"].as_str().unwrap(), sandbox.read("in/scenario.toml"));
+    assert!(is_far("in/scenario.toml"));
+    assert!(is_far(&format!("in/scenario.toml --set 'sweep.pool.{pool}.machines=[9, 4]'")));
+    assert!(!is_far(&format!("in/scenario.toml --set pool.{pool}.machines=9")));
+    assert!(!is_far("in/scenario.toml --set manager.batch.backfill=none"));
+    for (from, to) in [("machines = 4", "machines = 9"), ("load = 1.0", "load = 2.0")] {
+        assert!(imported.contains(from));
+        sandbox.write("in/edited.toml", imported.replace(from, to));
+        assert!(!is_far("in/edited.toml"), "{to}");
+    }
+    sandbox.write("own.toml", "pool.p = { machines = 4, cpus = 1 }\nworkload.w.trace = 'log.swf'");
+    sandbox.write("more.toml", "extends = 'own.toml'\npool.p.machines = 9");
+    assert!(is_far("own.toml"));
+    assert!(!is_far("own.toml --set pool.p.machines=9") && !is_far("more.toml"));
+}
