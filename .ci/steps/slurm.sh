@@ -16,7 +16,7 @@ same_as_local() {
     for file in local/*.csv local/report.html; do cmp "$file" "it's 100%/${file#local/}"; done
 }
 
-on_slurm --sbatch "--job-name=passed-on --time=5"
+on_slurm --sbatch "--job-name=passed-on --time=5 --quiet"
 said "Submitted 5 shards"
 [ "$(squeue --noheader --array --states=all --name=passed-on | wc -l)" = 3 ]
 same_as_local

@@ -146,12 +146,14 @@ impl Point<'_> {
     fn idle_notices(&self) {
         let notices = self.pools().filter_map(|pool| Some(pool.market.as_ref()?.notice));
         let Some(longest) = notices.max() else { return };
+        // A machine that is given back waits for a save, however long that takes.
+        let gives_back = self.pools().any(|pool| pool.fallback.is_some() || pool.until.is_some());
         for Workload { name, checkpoint, .. } in self.setup.workloads.iter().filter(|one| one.checkpoint.on_notice) {
             let warning = format!(
                 "no market's notice is long enough for `{name}` to save `on_notice`: give one a `notice` of at least the \
                  checkpoint's `cost`"
             );
-            self.inputs.note_effect(!longest.is_zero() && longest >= checkpoint.cost, warning);
+            self.inputs.note_effect(gives_back || longest >= checkpoint.cost, warning);
         }
     }
 

@@ -15,7 +15,8 @@ fn every_bundled_example_is_sound_when_written_out_alone() {
     for name in names {
         let sandbox = Sandbox::new();
         sandbox.succeeds(&format!("init {name} --out here"));
-        sandbox.succeeds(&format!("check here/{}.toml", name.rsplit('/').next().unwrap()));
+        let said = sandbox.succeeds(&format!("check here/{}.toml", name.rsplit('/').next().unwrap())).stderr;
+        assert_eq!(said, "", "{name}");
     }
 }
 
