@@ -131,11 +131,12 @@ impl Trial {
     }
 
     pub(super) fn why_it_loses_work(&self) -> String {
-        format!(
-            "it loses jobs that another candidate completes: {}; {}",
-            self.work.describe(),
-            self.work.way_to_allow()
-        )
+        let cause = match &self.first_cutoff {
+            Some(Cutoff::Stuck(why)) => format!(". A run could never finish, as {why}"),
+            _ => String::new(),
+        };
+        let (lost, fix) = (self.work.describe(), self.work.way_to_allow());
+        format!("it loses jobs that another candidate completes: {lost}; {fix}{cause}")
     }
 
     /// One of the labels that its candidate was given.
