@@ -58,17 +58,22 @@ fn one_point(view: &View, page: &mut Page) {
 fn sweep(view: &View, page: &mut Page) {
     let work = view.results.work_by_point();
     let out = points_that_lose_work(&work, &Vec::from_iter(view.points()));
+    rankings(view, &out, page);
     if let Some(first) = out.first() {
-        page.warning(format!(
-            "the figures flatter {}, where jobs are lost that another point completes. At {} there are {}; {}",
+        page.finding(format!(
+            "Not ranked: {} where jobs are lost that another point completes. At {} there are {}; {}.",
             count(out.len(), "point"),
             view.results.caption(*first, &view.varied),
             work[*first].describe(),
             work[*first].way_to_allow()
         ));
     }
+}
+
+/// `out` has the points that lose jobs, in order.
+fn rankings(view: &View, out: &[usize], page: &mut Page) {
     let measures = ["wait_mean_s", "cost", "energy_kwh"].into_iter().filter_map(|metric| view.measure(metric));
-    let ranges = Vec::from_iter(measures.filter_map(|measure| Some((measure, range(view, measure, &out)?))));
+    let ranges = Vec::from_iter(measures.filter_map(|measure| Some((measure, range(view, measure, out)?))));
     let Some((lead, _)) = ranges.first() else {
         page.finding(if out.is_empty() {
             "The sweep changes neither the mean wait nor the cost."
@@ -81,7 +86,7 @@ fn sweep(view: &View, page: &mut Page) {
         page.finding(sentence);
     }
     for axis in &view.varied {
-        if let Some(sentence) = effect(view, *lead, *axis, &out) {
+        if let Some(sentence) = effect(view, *lead, *axis, out) {
             page.finding(sentence);
         }
     }
