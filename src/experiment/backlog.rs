@@ -1,7 +1,10 @@
 //! Whether a run's queue grows for as long as jobs arrive, told from the records of its jobs.
 
 use crate::execution::JobRecord;
+use crate::results::Metrics;
+use crate::sim::Setup;
 use crate::units::Time;
+use crate::workload::Workload;
 
 const SLICES: usize = 64;
 /// Fewer arrivals are a batch to get through, and no stream.
@@ -50,13 +53,24 @@ impl Backlog {
 
     /// Whether the queue rose through every quarter of the time in which jobs came, about in step with that time, and
     /// to more than chance explains. `end` is the end of the run.
-    pub(super) fn never_settles(mut self, end: Time) -> bool {
+    pub(super) fn never_settles(mut self, setup: &Setup, end: Time, metrics: &Metrics) -> bool {
         let (slices, jobs) = (self.slice_of(end) + 1, self.joined.iter().sum::<u64>());
         let has_arrivals = |count: &u64| *count > 0;
         let first = self.joined.iter().position(has_arrivals).unwrap_or(0);
         let last = self.joined.iter().rposition(has_arrivals).unwrap_or(0);
         if jobs < FEWEST_JOBS || ((last - first) as f64) < LEAST_SHARE_OF_RUN * slices as f64 {
             return false;
+        }
+        // Jobs that are given and not drawn are one real stretch of time, whose waits mean something even if it ends in
+        // a busy spell. They count only if they ask for more than the machines could ever give.
+        if !setup.workloads.iter().any(Workload::is_drawn) {
+            let used =
+                ["cpu_utilization", "memory_utilization", "gpu_utilization"].map(|name| metrics.get("all", name));
+            let served = self.left.iter().sum::<u64>() as f64 / jobs as f64;
+            let arriving = (last + 1 - first) as f64 / slices as f64;
+            if used.into_iter().flatten().all(|used| used <= served * arriving) {
+                return false;
+            }
         }
         let mut waiting = 0.0;
         let mut lengths = Vec::new();

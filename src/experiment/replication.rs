@@ -44,7 +44,8 @@ impl Replication {
             Err(error) => return Err(error),
         };
         simulation.sim.open_jobs().for_each(|job| backlog.add(&job));
-        Ok(Self { metrics: simulation.metrics(), cutoff, unsettled: backlog.never_settles(simulation.now()) })
+        let metrics = simulation.metrics();
+        Ok(Self { unsettled: backlog.never_settles(setup, simulation.now(), &metrics), metrics, cutoff })
     }
 }
 

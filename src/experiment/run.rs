@@ -77,11 +77,12 @@ pub(super) fn run(scenario: &Scenario, setup: &Arc<Setup>, key: RunKey, logs: Lo
     }
     recorder.logs.commit()?;
     let tally = simulation.closed_tally();
+    let metrics = simulation.metrics_of(&tally);
     Ok(RunRecord {
         key,
-        metrics: simulation.metrics_of(&tally),
         stuck: simulation.sim.stuck(),
-        unsettled: recorder.backlog.never_settles(simulation.now()),
+        unsettled: recorder.backlog.never_settles(setup, simulation.now(), &metrics),
+        metrics,
         groups: recorder.breakdown.map_or_else(Vec::new, |breakdown| breakdown.close(simulation.now(), &setup.users)),
         sketch: recorder.sketcher.map(|sketcher| Box::new(sketcher.finish(setup, &tally))),
     })

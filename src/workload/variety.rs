@@ -12,6 +12,10 @@ pub(crate) struct JobTraits {
 }
 
 impl Workload {
+    pub(crate) fn is_drawn(&self) -> bool {
+        matches!(self.arrivals, Arrivals::Drawn { .. })
+    }
+
     /// Those of each job that is listed or traced, or of all that are drawn.
     pub(crate) fn job_traits(&self) -> Box<dyn Iterator<Item = JobTraits> + '_> {
         let Arrivals::Traced { trace, users, pools } = &self.arrivals else {

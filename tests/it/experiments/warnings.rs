@@ -39,6 +39,15 @@ fn a_queue_that_never_settles_is_named_however_the_run_ends() {
 }
 
 #[test]
+fn a_log_never_settles_only_if_it_asks_for_more_than_there_is() {
+    let sandbox = Sandbox::new();
+    sandbox.succeeds("init hpc/backfilling");
+    assert_eq!(sandbox.succeeds("run backfilling.toml").stderr, "");
+    let said = sandbox.succeeds("run backfilling.toml --set workload.log.load=3 --set policy=easy --out more").stderr;
+    assert!(said.contains("never settles"), "{said}");
+}
+
+#[test]
 fn the_report_compare_and_a_plan_also_say_where_a_queue_never_settles() {
     let sandbox = Sandbox::new();
     sandbox.write("s.toml", queue(12.0, "duration = '8h'") + "sweep.pool.cell.machines = [1, 2]");
