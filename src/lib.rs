@@ -30,13 +30,21 @@ mod tools;
 mod units;
 mod workload;
 
+/// The guide's code must compile.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/schedulers.md")]
+struct SchedulersGuide;
+
 pub use cli::command_line;
-pub use cluster::{Machine, PlacementRule, Task};
+pub use cluster::{Machine, Task};
+pub use engine::Random;
 pub use error::{Error, ErrorKind, Result};
-pub use experiment::{Experiment, Simulation};
-pub use manager::{QueueOrder, QueuedJob};
+pub use execution::{JobHandle, JobView, PlacementRule, PolicyContext, Refusal, StopCause};
+pub use experiment::{Experiment, Flaw, FlawKind, Simulation, check_scheduler};
+pub use manager::{Event, QueueOrder, QueuedJob};
 pub use plan::{Candidate, Finding, Planner, Search, Trial};
 pub use results::{Estimate, Metrics, Results, Run};
 pub use scenario::{Loader, Plugins, Scenario};
+pub use sim::scheduler::{Action, MachineView, Observation, Options, Scheduler, Totals, Turn};
 pub use sim::switching::{Choice, Decision, Selector};
-pub use units::Time;
+pub use units::{MachineId, Time};

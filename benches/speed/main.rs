@@ -2,12 +2,13 @@
 //!
 //! `cargo bench` runs them all, and `cargo bench -- NAME` those whose name has NAME in it.
 
+mod in_order;
 mod peer;
 mod scenarios;
 
 use std::time::Instant;
 
-use stratosim::{Experiment, Loader, Scenario, Simulation};
+use stratosim::{Experiment, Loader, Plugins, Scenario, Simulation};
 
 /// Each timing is the least of so many, taken in turn with its partner's, so that a busy machine slows both alike.
 const ROUNDS: usize = 3;
@@ -74,6 +75,22 @@ fn growth(name: &str, [small, large]: [String; 2], metric: &str) {
     report(name, large, small, "times", "3");
 }
 
+/// A task under a first-come-first-served scheduler on the public trait, against one under the monolithic manager.
+fn public_trait(name: &str, sizes: &str) {
+    let loader = Loader::new().plugins(&Plugins::new().scheduler("in-order", |_| Ok(in_order::InOrder)));
+    let [own, built_in] =
+        ["in-order", "monolithic"].map(|kind| loader.parse(&scenarios::no_thinking(kind, sizes)).expect("it is sound"));
+    let [own, built_in] =
+        side_by_side([&mut || simulate(&own, "tasks_started"), &mut || simulate(&built_in, "tasks_started")]);
+    report(name, own, built_in, "times", "2");
+}
+
+fn sparrow(name: &str, binding: &str) {
+    let scenario = parse(&scenarios::sparrow(binding));
+    let [task, event] = side_by_side([&mut || simulate(&scenario, "tasks_started"), &mut peer::hold]);
+    report(name, task, event, "events", "20");
+}
+
 fn threads(name: &str) {
     let scenario = Loader::new().set("replications=30").load("scenarios/quickstart.toml").expect("it is bundled");
     let run = |threads| Experiment::new(&scenario).threads(threads).run().expect("the runs end").runs().count() as f64;
@@ -103,6 +120,12 @@ fn main() {
     for kind in scenarios::MANAGERS {
         let lengths = || [10_000, 100_000].map(|jobs| scenarios::long_queue(jobs, kind));
         bench(format!("queue: 100,000 jobs to 10,000, {kind}"), &|name| growth(name, lengths(), "jobs_finished"));
+    }
+    for (jobs, sizes) in [("one task", scenarios::ONE_TASK), ("several tasks", scenarios::SEVERAL_TASKS)] {
+        bench(format!("trait: in order to monolithic, {jobs} a job"), &|name| public_trait(name, sizes));
+    }
+    for binding in ["random", "per-task", "batch", "late"] {
+        bench(format!("sparrow: a task, {binding}"), &|name| sparrow(name, binding));
     }
     bench("threads: one to two, a thousandth of a run".to_owned(), &threads);
 }

@@ -47,3 +47,32 @@ pub(crate) fn long_queue(jobs: u32, kind: &str) -> String {
         {THIRTY_SIZES}{JOBS}"
     )
 }
+
+pub(crate) const ONE_TASK: &str = "gap = { dist = 'exponential', mean = 0.0139 }";
+pub(crate) const SEVERAL_TASKS: &str =
+    "gap = { dist = 'exponential', mean = 0.146 }\ntasks = { dist = 'exponential', mean = 10 }";
+
+/// 400,000 jobs at 90% of 1,000 machines.
+pub(crate) fn no_thinking(kind: &str, sizes: &str) -> String {
+    format!(
+        "manager.kind = '{kind}'
+        pool.cell = {{ machines = 1000, cpus = 8 }}
+        [workload.w]
+        count = 400000
+        runtime = {{ dist = 'exponential', mean = 100 }}
+        {sizes}"
+    )
+}
+
+/// The set-up of Sparrow's own simulations: a million tasks of 100 ms at 80% of 10,000 machines.
+pub(crate) fn sparrow(binding: &str) -> String {
+    format!(
+        "manager = {{ kind = 'sampling', sampling = {{ binding = '{binding}', delay = '500us' }} }}
+        pool.cell = {{ machines = 10000, cpus = 4 }}
+        [workload.w]
+        count = 10000
+        gap = {{ dist = 'exponential', mean = '312500ns' }}
+        tasks = 100
+        runtime = {{ dist = 'exponential', mean = '100ms' }}"
+    )
+}

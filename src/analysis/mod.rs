@@ -5,6 +5,7 @@ mod grid;
 mod groups;
 mod measure;
 mod page;
+mod pools;
 mod replay;
 mod verdicts;
 mod work_done;

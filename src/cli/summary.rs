@@ -76,6 +76,10 @@ pub(super) fn print(results: &Results, folder: &Path) -> Status {
             terminal::say(format_args!(" ... and {} more, which are in breakdown.csv", table.left_out));
         }
     }
+    if let Some(table) = results.pool_table(shown) {
+        terminal::say(format_args!("\nUse by pool:"));
+        terminal::table(table.header, table.rows.into_iter(), table.keys);
+    }
     terminal::say(match (results.outline.shard, results.outline.replications) {
         (Some(shard), _) => {
             format!("\nThese are only the runs of shard {shard}: join the shards with `stratosim merge`.")

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::spend::Spend;
 use crate::cluster::Cluster;
 use crate::engine::{Phase, Seed, Stream};
 use crate::pool::{EndedBy, Lease, Moment, Pool, Quote, RandomStart};
@@ -92,6 +93,7 @@ pub(super) struct PoolState {
     /// The prices paid, from time 0.
     pub(super) paid: Vec<(Time, f64)>,
     pub(super) powered: Integral,
+    pub(super) spend: Spend,
     streams: Box<[Stream; 5]>,
 }
 
@@ -141,11 +143,14 @@ impl Fleet {
                 quote: pool.market.as_ref().map(|market| Quote::new(market, pool.price, shift, seed)),
                 paid: Vec::from_iter(pool.price.filter(|_| pool.market.is_none()).map(|price| (Time::ZERO, price))),
                 powered: Integral::default(),
+                spend: Spend::default(),
                 streams: Box::new(streams),
             });
+            fleet.pools[index].spend.set_price(Time::ZERO, pool.price.unwrap_or(0.0));
             fleet.schedule_pool(index, pool);
             if pool.is_fixed() {
                 fleet.pools[index].powered.set(Time::ZERO, pool.most.into());
+                fleet.pools[index].spend.add_machines(Time::ZERO, pool.most);
                 for machine in machines.map(MachineId) {
                     fleet.slots[machine.index()] =
                         Slot { state: SlotState::Up, ready: Some(Time::ZERO), ..Slot::default() };
@@ -211,6 +216,7 @@ impl Fleet {
         state.paid.extend(
             paid.filter(|price| state.paid.last().is_none_or(|last| last.1 != *price)).map(|price| (now, price)),
         );
+        state.spend.set_price(now, paid.unwrap_or(0.0));
         let (allowed, next) = (quote.allowance(market) as usize, quote.next_change(market));
         // A run that waits only for this market should end and say so, and not run off the end of its history.
         if next < Time::NEVER && !(self.open_ended && allowed == 0 && quote.hopeless(market).is_some()) {

@@ -5,6 +5,7 @@ mod life;
 mod power;
 mod provisioning;
 mod readings;
+mod spend;
 
 pub(crate) use fleet::{Fleet, FleetEvent, MachineChange};
 pub(crate) use power::PowerMeter;

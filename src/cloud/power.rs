@@ -26,15 +26,19 @@ impl PowerMeter {
         }
     }
 
-    pub(crate) fn energy_kwh(&self, now: Time, pools: &[Pool], fleet: &Fleet) -> f64 {
-        let mut joules = 0.0;
-        for (index, pool) in pools.iter().enumerate() {
-            let Some(power) = pool.power else { continue };
+    /// By pool, where it has a `power`.
+    pub(crate) fn joules<'a>(
+        &'a self,
+        now: Time,
+        pools: &'a [Pool],
+        fleet: &'a Fleet,
+    ) -> impl Iterator<Item = Option<f64>> + 'a {
+        pools.iter().enumerate().map(move |(index, pool)| {
+            let power = pool.power?;
             let on = fleet.pools[index].powered.area(now) as f64 / 1e9;
             let busy = self.busy_cpus[index].area(now) as f64 / 1e9 / pool.capacity.cpus.0 as f64;
             let off = f64::from(pool.most) * now.as_secs_f64() - on;
-            joules += power.idle * on + (power.busy - power.idle) * busy + power.off * off;
-        }
-        joules / 3.6e6
+            Some(power.idle * on + (power.busy - power.idle) * busy + power.off * off)
+        })
     }
 }

@@ -15,6 +15,11 @@ impl Fleet {
         open.map(move |(machine, _)| self.lease_of(now, &pools[self.pool_of(machine)], machine, EndedBy::End))
     }
 
+    /// The bill so far, in which the open leases count by the time used.
+    pub(crate) fn running_cost(&self, now: Time) -> f64 {
+        self.pools.iter().map(|pool| pool.spend.total(now)).sum()
+    }
+
     /// Whether any pool has a price.
     pub(crate) fn is_priced(&self) -> bool {
         self.pools.iter().any(|pool| !pool.paid.is_empty())

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::free::FreeCapacity;
 use super::layout::Layout;
-use super::placement::{Placement, Placer, Plan};
+use super::placement::{Choose, Placement, Placer, Plan, custom};
 use crate::engine::Seed;
 use crate::error::{Result, require};
 use crate::units::{Bytes, Cpus, Gpus, MachineId, Need, PoolSetId, Resources};
@@ -65,10 +65,16 @@ pub(super) struct BackgroundLoad {
 }
 
 impl BackgroundLoad {
-    pub(super) fn place(layout: &Layout, placement: &Placement, background: Option<&Background>, seed: Seed) -> Self {
+    pub(super) fn place(
+        layout: &Layout,
+        placement: &Placement,
+        rule: Option<Choose<'_>>,
+        background: Option<&Background>,
+        seed: Seed,
+    ) -> Self {
         let mut background_load = background.map_or_else(Self::default, |background| Self {
             each: background.each,
-            tasks_on: background.spread(layout, Placer::new(placement, seed.stream("background", "placement"))),
+            tasks_on: background.spread(layout, Placer::new(placement, seed.stream("background", "placement")), rule),
             room: Vec::new(),
         });
         for pool in &layout.pools {
@@ -84,6 +90,7 @@ impl BackgroundLoad {
         background_load
     }
 
+    #[inline]
     pub(super) fn on(&self, machine: MachineId) -> Resources {
         self.tasks_on.get(machine.index()).map_or(Resources::NONE, |tasks| self.each * *tasks)
     }
@@ -112,7 +119,7 @@ impl BackgroundLoad {
 
 impl Background {
     /// How many tasks the placement rule puts on each machine.
-    fn spread(&self, layout: &Layout, mut placer: Placer) -> Vec<u32> {
+    fn spread(&self, layout: &Layout, mut placer: Placer, mut rule: Option<Choose<'_>>) -> Vec<u32> {
         let mut capacity = FreeCapacity::dense(layout, placer.order());
         for (pool, count) in layout.pools.iter().zip(&self.first_machines) {
             pool.machines
@@ -124,7 +131,10 @@ impl Background {
         let (mut tasks_on, mut left, mut plan) = (vec![0; layout.machine_count()], self.tasks, Plan::default());
         // An attempt of the packed rule can stop short by chance.
         while left > 0 {
-            placer.plan(&mut capacity, layout, &need, left, &mut plan);
+            match &mut rule {
+                Some(choose) => custom::plan(choose, &mut capacity, layout, &need, left, &mut plan),
+                None => placer.plan(&mut capacity, layout, &need, left, &mut plan),
+            }
             for allocation in plan.allocations() {
                 capacity.take(layout, allocation.machine, self.each * allocation.tasks);
                 tasks_on[allocation.machine.index()] += allocation.tasks;

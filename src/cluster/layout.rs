@@ -130,6 +130,11 @@ impl Layout {
         if self.pools.len() == 1 { 0 } else { self.pools.partition_point(|pool| pool.machines.end <= machine.0) as u16 }
     }
 
+    /// Its number within its pool, from 1.
+    pub(crate) fn number_of(&self, machine: MachineId) -> u32 {
+        machine.0 - self.shape_of(machine).machines.start + 1
+    }
+
     #[inline]
     pub(crate) fn shape_of(&self, machine: MachineId) -> &PoolShape {
         &self.pools[usize::from(self.pool_of(machine))]

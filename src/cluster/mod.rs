@@ -14,8 +14,8 @@ use std::sync::Arc;
 
 pub(crate) use background::{Background, BackgroundSettings, Misfit};
 pub(crate) use layout::{Layout, MAX_MACHINES, MAX_POOLS};
-pub use placement::{Machine, PlacementRule, Task};
-pub(crate) use placement::{Placement, PlacementSettings, Plan, RuleBox};
+pub(crate) use placement::{Choose, Placement, PlacementSettings, Plan};
+pub use placement::{Machine, Task};
 
 use self::background::BackgroundLoad;
 use self::free::FreeCapacity;
@@ -68,8 +68,14 @@ pub(crate) struct Cluster {
 }
 
 impl Cluster {
-    /// A cluster whose machines are all down.
-    pub(crate) fn new(layout: Arc<Layout>, placement: &Placement, background: Option<&Background>, seed: Seed) -> Self {
+    /// A cluster whose machines are all down. The background goes by `rule`, if that is a user's.
+    pub(crate) fn new(
+        layout: Arc<Layout>,
+        placement: &Placement,
+        rule: Option<Choose<'_>>,
+        background: Option<&Background>,
+        seed: Seed,
+    ) -> Self {
         let placer = Placer::new(placement, seed.stream("manager", "placement"));
         Self {
             machines: vec![MachineState::default(); layout.machine_count()],
@@ -77,7 +83,7 @@ impl Cluster {
             free: Box::new(FreeCapacity::dense(&layout, placer.order())),
             locks: Slab::default(),
             placer,
-            background_load: Arc::new(BackgroundLoad::place(&layout, placement, background, seed)),
+            background_load: Arc::new(BackgroundLoad::place(&layout, placement, rule, background, seed)),
             totals: Totals { used_cpus_by_pool: vec![0; layout.pools.len()], ..Totals::default() },
             clock: 0,
             layout,
@@ -185,11 +191,18 @@ impl Cluster {
         self.machines[machine.index()].claimed > stamp
     }
 
+    #[inline]
+    pub(crate) fn background_on(&self, machine: MachineId) -> Resources {
+        self.background_load.on(machine)
+    }
+
+    #[inline]
     pub(crate) fn tasks_on(&self, machine: MachineId) -> u32 {
         self.machines[machine.index()].tasks
     }
 
     /// What no task uses on a machine that takes tasks, locked or not.
+    #[inline]
     pub(crate) fn unused_on(&self, machine: MachineId) -> Resources {
         if self.is_open(machine) { self.machines[machine.index()].unused } else { Resources::NONE }
     }
@@ -270,6 +283,26 @@ impl Cluster {
     pub(crate) fn plan(&mut self, lock: Option<LockId>, need: &Need, tasks: u32, plan: &mut Plan) {
         let (room, layout, placer) = self.room(lock);
         placer.plan(room, layout, need, tasks, plan);
+    }
+
+    /// Like [`Self::plan`] within what is free, but never stopping short by chance.
+    #[inline]
+    pub(crate) fn plan_all(&mut self, need: &Need, tasks: u32, plan: &mut Plan) {
+        let (room, layout, placer) = self.room(None);
+        placer.plan_all(room, layout, need, tasks, plan);
+    }
+
+    /// Like [`Self::plan`], by a rule of the user's.
+    pub(crate) fn plan_by(
+        &mut self,
+        lock: Option<LockId>,
+        need: &Need,
+        tasks: u32,
+        plan: &mut Plan,
+        choose: Choose<'_>,
+    ) {
+        let (room, layout, _) = self.room(lock);
+        placement::custom::plan(choose, room, layout, need, tasks, plan);
     }
 
     /// Takes the room for tasks out of `lock`, or out of what is free. [`Self::occupy`] then starts them.

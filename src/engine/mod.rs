@@ -7,5 +7,6 @@ mod tree;
 
 pub(crate) use queue::{EventQueue, Phase};
 pub(crate) use slab::Slab;
+pub use stream::Random;
 pub(crate) use stream::{Seed, Stream};
 pub(crate) use tree::{Ascending, Cursor, Entry, NodeId, Tree};

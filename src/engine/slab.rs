@@ -57,6 +57,11 @@ impl<T> Slab<T> {
         self.vacant.push(id);
     }
 
+    #[inline]
+    pub(crate) fn get(&self, id: u32) -> Option<&T> {
+        self.live.get(id as usize).filter(|live| **live).map(|_| &self.slots[id as usize])
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.slots.len() - self.vacant.len()
     }

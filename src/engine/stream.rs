@@ -71,6 +71,32 @@ impl Stream {
     }
 }
 
+/// A random stream for a policy of your own. It depends on the seed and the replication alone, and disturbs no other.
+#[derive(Clone, Debug)]
+pub struct Random(Stream);
+
+impl Random {
+    pub(crate) fn new(stream: Stream) -> Self {
+        Self(stream)
+    }
+
+    /// A number strictly between 0 and 1.
+    pub fn uniform(&mut self) -> f64 {
+        self.0.uniform()
+    }
+
+    /// A whole number from 0 to `count - 1`, or 0 if `count` is 0.
+    #[inline]
+    pub fn below(&mut self, count: usize) -> usize {
+        self.0.below(count)
+    }
+
+    /// Puts `items` in a random order.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        self.0.shuffle(items);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,7 +2,7 @@
 
 use super::dependencies::Admission;
 use super::ids::JobId;
-use super::job::{JobRecord, Outcome};
+use super::job::Outcome;
 use super::state::{Change, Execution};
 use crate::cluster::Misfit;
 use crate::units::Time;
@@ -49,9 +49,9 @@ impl Execution {
 
     /// Removes a job that is over, if there is one, and settles what becomes of those behind it.
     ///
-    /// Its slot is free from now on, so every change must have been passed on first.
+    /// Every change must have been passed on first. The job stays readable until the next one is submitted.
     #[inline]
-    pub(crate) fn retire(&mut self, now: Time, links: &Links) -> Option<&JobRecord> {
+    pub(crate) fn retire(&mut self, now: Time, links: &Links) -> Option<JobId> {
         let id = self.jobs.pop_over()?;
         let record = &self.jobs[id].record;
         let (key, finished) = (record.spec.key, record.outcome == Some(Outcome::Finished));
@@ -63,6 +63,6 @@ impl Execution {
                 self.admit(now, behind, admission);
             }
         }
-        Some(&self.jobs[id].record)
+        Some(id)
     }
 }

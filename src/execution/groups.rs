@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::ids::{GroupId, JobId};
+use super::job::Job;
 use crate::engine::Slab;
 use crate::units::{Allocation, MachineId, Time};
 use crate::workload::{Checkpoint, Progress};
@@ -20,13 +21,21 @@ pub(crate) struct Group {
     /// What each task has to do, at speed 1.
     pub(crate) work: Time,
     pub(crate) speed: f64,
-    pub(crate) killed_at: Time,
+    /// When this attempt of its tasks began.
+    pub(crate) started: Time,
+    /// When its grace ends, or never.
+    pub(crate) preempted_at: Time,
 }
 
 impl Group {
     #[inline]
     pub(crate) fn finishes_at(&self, checkpoint: &Checkpoint) -> Time {
         self.since + checkpoint.duration(self.work, self.speed)
+    }
+
+    #[inline]
+    pub(super) fn killed_at(&self, job: &Job) -> Time {
+        job.spec().limit.map_or(Time::NEVER, |limit| self.started + limit)
     }
 
     /// Takes out the tasks on `machine`, as a group like this one whose tasks come after its own.
@@ -90,7 +99,11 @@ impl Groups {
         listed.filter(move |id| self.get(*id).is_some_and(is_there))
     }
 
-    #[cfg(test)]
+    /// A job's groups, if they are tracked.
+    pub(crate) fn of<'a>(&'a self, job: &'a Job) -> impl Iterator<Item = &'a Group> + use<'a> {
+        job.detail.iter().flat_map(|detail| &detail.groups).filter_map(|id| self.get(*id))
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Group> {
         self.slab.iter().map(|(_, group)| group)
     }

@@ -6,6 +6,15 @@ use std::ops::Index;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct JobId(pub(super) u32);
 
+/// A job that waits or runs. Once the job is over its handle is stale, and is never taken for another job's.
+///
+/// It holds in a run and in its forks. Handles sort in the order in which their jobs began to wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct JobHandle {
+    pub(super) serial: u64,
+    pub(super) id: JobId,
+}
+
 /// The generation tells a group from earlier ones in its slot, so that a stale end event is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct GroupId {

@@ -1,5 +1,7 @@
 //! A live job: how far it has come, and how it ended.
 
+use smallvec::SmallVec;
+
 use super::ids::GroupId;
 use crate::units::Time;
 use crate::workload::JobSpec;
@@ -28,6 +30,7 @@ pub(crate) enum Outcome {
     TaskTooLarge,
     JobTooLarge,
     Abandoned,
+    GivenUp,
     StillHeld,
     StillWaiting,
     StillRunning,
@@ -44,11 +47,28 @@ impl Outcome {
             Self::TaskTooLarge => ("rejected", "a task is larger than any machine that it may use"),
             Self::JobTooLarge => ("rejected", "its tasks can never all fit at once"),
             Self::Abandoned => ("abandoned", "it took too many attempts"),
+            Self::GivenUp => ("abandoned", "its scheduler gave it up"),
             Self::StillHeld => ("unfinished", "a job that it comes after had not finished"),
             Self::StillWaiting => ("unfinished", "it was waiting at the end"),
             Self::StillRunning => ("unfinished", "it was running at the end"),
         }
     }
+}
+
+/// Why running tasks leave their machines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StopCause {
+    /// They ran to their end.
+    Finished,
+    /// They reached the job's limit.
+    Limit,
+    /// Their machine failed or was revoked.
+    Lost,
+    /// Their machine was given back, which costs the job no restart.
+    Released,
+    /// A scheduler stopped them.
+    Preempted,
 }
 
 /// What can hold a job up.
@@ -77,6 +97,8 @@ pub(crate) struct JobRecord {
     pub(crate) queued_for: Time,
     /// By [`WaitCause`].
     pub(crate) waited_by_cause: [Time; 4],
+    /// Where its first task ran.
+    pub(crate) pool: Option<u16>,
     pub(crate) attempts: u32,
     pub(crate) restarts: u32,
     pub(crate) tasks_started: u64,
@@ -134,10 +156,11 @@ pub(crate) struct Detail {
     /// Tasks that were stopped, and must start again.
     pub(crate) stopped: Vec<TaskRange>,
     /// Its groups, some of which may have ended.
-    pub(crate) groups: Vec<GroupId>,
+    pub(crate) groups: SmallVec<[GroupId; 2]>,
     /// The CPU time, in millionths by nanoseconds, that would be wasted if the job failed now.
     pub(crate) banked: u128,
     pub(crate) last_restart: Option<Time>,
+    pub(crate) last_preemption: Option<Time>,
     /// Since a task last finished or saved anything.
     pub(crate) fruitless_restarts: u32,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
-use super::ids::JobId;
+use super::ids::{JobHandle, JobId};
 use super::job::{Job, JobRecord, JobState, Outcome, WaitCause};
 use crate::engine::Slab;
 use crate::units::{Integral, Need, Time};
@@ -31,6 +31,26 @@ pub(crate) struct Counts {
     pub(crate) running_tasks: u64,
 }
 
+/// What the waiting tasks ask for.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Backlog {
+    /// In millionths.
+    pub(crate) cpus: u128,
+    /// By their estimates, in millionths of a CPU by nanoseconds.
+    pub(crate) cpu_time: u128,
+}
+
+impl Backlog {
+    /// A job's waiting tasks go from `before` to `after`.
+    fn replace(&mut self, job: &JobSpec, before: u32, after: u32) {
+        let cpus = |tasks: u32| u128::from(job.need.each.cpus.0) * u128::from(tasks);
+        let estimate = u128::from(job.limit.unwrap_or(job.runtime).nanos());
+        self.cpus = self.cpus + cpus(after) - cpus(before);
+        // Absurd sizes wrap, and come right again once they have started.
+        self.cpu_time = self.cpu_time.wrapping_add(cpus(after).wrapping_sub(cpus(before)).wrapping_mul(estimate));
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Jobs {
     live: Slab<Job>,
@@ -38,18 +58,20 @@ pub(crate) struct Jobs {
     counts: Counts,
     /// The waiting tasks by what they need, if anyone asked to know.
     needs: Option<BTreeMap<Need, u64>>,
+    backlog: Option<Backlog>,
     starved: Integral,
     serials: u64,
     over: Vec<JobId>,
 }
 
 impl Jobs {
-    pub(super) fn new(workloads: usize, count_needs: bool) -> Self {
+    pub(super) fn new(workloads: usize, count_needs: bool, count_backlog: bool) -> Self {
         Self {
             live: Slab::default(),
             waiting: vec![Waiting::default(); workloads],
             counts: Counts::default(),
             needs: count_needs.then(BTreeMap::new),
+            backlog: count_backlog.then(Backlog::default),
             starved: Integral::default(),
             serials: 0,
             over: Vec::new(),
@@ -62,6 +84,22 @@ impl Jobs {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (JobId, &Job)> {
         self.live.iter().map(|(id, job)| (JobId(id), job))
+    }
+
+    #[inline]
+    pub(crate) fn handle(&self, id: JobId) -> JobHandle {
+        JobHandle { serial: self[id].serial, id }
+    }
+
+    /// The job of a handle, unless that is stale.
+    #[inline]
+    pub(crate) fn find(&self, handle: JobHandle) -> Option<JobId> {
+        self.live.get(handle.id.0).filter(|job| job.serial == handle.serial).map(|_| handle.id)
+    }
+
+    /// Nothing, unless it is tracked.
+    pub(crate) fn backlog(&self) -> Backlog {
+        self.backlog.unwrap_or_default()
     }
 
     pub(crate) fn counts(&self) -> &Counts {
@@ -100,6 +138,7 @@ impl Jobs {
             ended: None,
             queued_for: Time::ZERO,
             waited_by_cause: [Time::ZERO; 4],
+            pool: None,
             attempts: 0,
             restarts: 0,
             tasks_started: 0,
@@ -198,6 +237,9 @@ impl Jobs {
             if *tasks == 0 {
                 needs.remove(&job.spec().need);
             }
+        }
+        if let Some(backlog) = &mut self.backlog {
+            backlog.replace(job.spec(), job.unstarted, unstarted);
         }
         (job.unstarted, job.running) = (unstarted, running);
     }

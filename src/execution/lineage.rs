@@ -73,6 +73,10 @@ impl Lineage {
         self.ready.count
     }
 
+    pub(super) fn task_of(&self, ticket: u32) -> u32 {
+        self.running[ticket].task
+    }
+
     /// Moves on to the next stage. `allows` says if a machine is in its pools, where a copy need bring nothing.
     pub(super) fn begin(&mut self, stages: &[StageSpec], allows: impl Fn(MachineId) -> bool) {
         self.current = self.outputs.len();
@@ -92,7 +96,7 @@ impl Lineage {
     }
 
     /// Follows the missing tiles of the current stage back to the earliest that they need.
-    fn look_back(&mut self, stages: &[StageSpec]) {
+    pub(super) fn look_back(&mut self, stages: &[StageSpec]) {
         let mut all = TileSet::empty(stages[self.current].tasks());
         all.add(0..stages[self.current].tasks());
         let mut wanted = std::collections::BTreeMap::from([(self.current, all)]);
@@ -223,7 +227,7 @@ impl Lineage {
         earlier.unwrap_or_default()
     }
 
-    /// A task has lost its machine. [`Self::lose`] must follow.
+    /// A task was stopped. [`Self::lose`] or [`Self::look_back`] must follow.
     pub(super) fn stop(&mut self, ticket: u32) {
         let RunningTask { stage, task, void, .. } = self.running[ticket];
         self.running.remove(ticket);

@@ -2,12 +2,15 @@
 
 use super::ids::GroupId;
 use super::state::Execution;
-use crate::units::{MachineId, Time};
+use crate::units::{MachineId, Meter, Time};
 
 impl Execution {
     pub(crate) fn add_machine(&mut self, now: Time, machine: MachineId, speed: f64) {
         let before = self.cluster.totals().used;
         self.cluster.up(machine, speed);
+        if let Some(meters) = &mut self.pool_meters {
+            meters.change_machine(now, &self.cluster, machine, Meter::raise);
+        }
         self.background.raise(now, self.cluster.totals().used - before);
         self.capacity.set(now, self.cluster.totals().capacity);
     }
@@ -35,6 +38,9 @@ impl Execution {
         self.lose_tiles(now, machine);
         let before = self.cluster.totals().used;
         self.cluster.down(machine);
+        if let Some(meters) = &mut self.pool_meters {
+            meters.change_machine(now, &self.cluster, machine, Meter::lower);
+        }
         self.background.lower(now, before - self.cluster.totals().used);
         self.capacity.set(now, self.cluster.totals().capacity);
     }

@@ -1,18 +1,69 @@
 //! Why something that was asked for has not been done.
 
-/// Why tasks were not started. Nothing has changed.
+use crate::error::Error;
+use crate::units::MachineId;
+
+/// Why an [`Action`](crate::Action) was not carried out. Nothing has changed.
+///
+/// It converts into an [`Error`], so `?` ends the run with its reason.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Refusal {
+#[non_exhaustive]
+pub enum Refusal {
+    /// The handle is stale: its job is over, or is of another run.
+    #[error("the job is over, or is of another run")]
+    StaleJob,
+    /// The action starts no task.
     #[error("no task was named")]
     NoTasks,
+    /// The job has fewer tasks waiting than were named, or none to give up.
     #[error("the job has only {waiting} tasks waiting")]
-    TooManyTasks { waiting: u32 },
+    TooFewWaiting {
+        /// How many it has.
+        waiting: u32,
+    },
+    /// A gang's tasks start all at once.
     #[error("the job is a gang, so all {tasks} of its tasks must start at once")]
-    PartOfAGang { tasks: u32 },
-    #[error("machine {} is in a pool that the job may not use", machine.0)]
-    PoolNotAllowed { machine: crate::units::MachineId },
-    #[error("machine {} is not up, or has had notice", machine.0)]
-    MachineNotUp { machine: crate::units::MachineId },
-    #[error("machine {} has too little free", machine.0)]
-    MachineTooFull { machine: crate::units::MachineId },
+    PartOfAGang {
+        /// How many it has.
+        tasks: u32,
+    },
+    /// The placement rule has no place for so many tasks.
+    #[error("only {room} of the job's tasks fit now")]
+    NoRoom {
+        /// How many fit.
+        room: u32,
+    },
+    /// The machine is of another scenario.
+    #[error("there is no {0}")]
+    NoSuchMachine(MachineId),
+    /// The job's `pools` leave the machine out.
+    #[error("the {0} is in a pool that the job may not use")]
+    PoolNotAllowed(MachineId),
+    /// The machine is off, booting or under notice.
+    #[error("the {0} is not up, or has had notice")]
+    MachineNotUp(MachineId),
+    /// The tasks would overfill the machine.
+    #[error("the {0} has too little free")]
+    MachineTooFull(MachineId),
+    /// The job has no task to preempt.
+    #[error("the job has no task running")]
+    NotRunning,
+    /// Time would not move, or would pass the longest run.
+    #[error("a delay must be above 0, and end within 250 years of the start")]
+    BadDelay,
+    /// Ten million wake-ups are pending already.
+    #[error("10,000,000 wake-ups are pending already")]
+    TooManyWakeUps,
+    /// The scenario's manager is one that takes its own decisions.
+    #[error("the manager takes its own decisions: set `manager.kind = \"external\"` to take them yourself")]
+    BuiltInManager,
+    /// The run is over.
+    #[error("the run has ended")]
+    RunEnded,
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::input(format!("an action was refused: {refusal}"))
+    }
 }

@@ -64,6 +64,21 @@ impl Execution {
         }
     }
 
+    /// Makes a task that was stopped on a machine that stays ready again.
+    pub(super) fn restart_stage_task(&mut self, job: JobId) {
+        let index = self.jobs[job].spec().workload();
+        if let Some(workflow) = &mut self.by_workload[index].workflow {
+            workflow.lineage.look_back(self.workloads[index].stages());
+            self.resize_stage(index);
+        }
+    }
+
+    /// The place in its stage of the running task that has this ticket.
+    pub(super) fn stage_task(&self, job: JobId, ticket: u32) -> Option<u32> {
+        let workflow = self.by_workload[self.jobs[job].spec().workload()].workflow.as_ref()?;
+        (ticket != NO_TASK).then(|| workflow.lineage.task_of(ticket))
+    }
+
     pub(super) fn lose_tiles(&mut self, now: Time, machine: MachineId) {
         for index in 0..self.workloads.len() {
             if let Some(workflow) = &mut self.by_workload[index].workflow {

@@ -6,7 +6,7 @@ use super::refusal::Refusal;
 use super::state::{Change, Execution};
 use crate::cluster::LockId;
 use crate::engine::Phase;
-use crate::units::{Allocation, PoolSetId, Time};
+use crate::units::{Allocation, Meter, PoolSetId, Time};
 
 impl Execution {
     /// Starts tasks of a job on what is free.
@@ -14,6 +14,22 @@ impl Execution {
     pub(crate) fn start(&mut self, now: Time, job: JobId, allocations: &[Allocation]) -> Result<(), Refusal> {
         self.reserve(now, job, allocations, None)?;
         self.start_reserved(now, job, allocations);
+        Ok(())
+    }
+
+    /// Whether the job may start so many tasks.
+    #[inline]
+    pub(crate) fn check_count(&self, id: JobId, tasks: u64) -> Result<(), Refusal> {
+        let job = &self.jobs[id];
+        if tasks == 0 {
+            return Err(Refusal::NoTasks);
+        }
+        if tasks > job.unplaced.into() {
+            return Err(Refusal::TooFewWaiting { waiting: job.unplaced });
+        }
+        if job.gang && tasks < job.spec().tasks.into() {
+            return Err(Refusal::PartOfAGang { tasks: job.spec().tasks });
+        }
         Ok(())
     }
 
@@ -26,29 +42,21 @@ impl Execution {
         allocations: &[Allocation],
         from: Option<LockId>,
     ) -> Result<(), Refusal> {
+        let tasks: u64 = allocations.iter().map(|allocation| u64::from(allocation.tasks)).sum();
+        self.check_count(id, tasks)?;
         let job = &mut self.jobs[id];
         let need = job.spec().need;
-        let tasks: u64 = allocations.iter().map(|allocation| u64::from(allocation.tasks)).sum();
-        if tasks == 0 {
-            return Err(Refusal::NoTasks);
-        }
-        if tasks > job.unplaced.into() {
-            return Err(Refusal::TooManyTasks { waiting: job.unplaced });
-        }
-        if job.gang && tasks < job.spec().tasks.into() {
-            return Err(Refusal::PartOfAGang { tasks: job.spec().tasks });
-        }
         if need.pools != PoolSetId::ALL {
             let layout = self.cluster.layout();
             let mut machines = allocations.iter().map(|allocation| allocation.machine);
             if let Some(machine) = machines.find(|machine| !layout.set(need.pools).allows(layout.pool_of(*machine))) {
-                return Err(Refusal::PoolNotAllowed { machine });
+                return Err(Refusal::PoolNotAllowed(machine));
             }
         }
         match self.cluster.reserve(from, allocations, need.each) {
             Ok(()) => {}
-            Err(machine) if self.cluster.is_open(machine) => return Err(Refusal::MachineTooFull { machine }),
-            Err(machine) => return Err(Refusal::MachineNotUp { machine }),
+            Err(machine) if self.cluster.is_open(machine) => return Err(Refusal::MachineTooFull(machine)),
+            Err(machine) => return Err(Refusal::MachineNotUp(machine)),
         }
         job.unplaced -= tasks as u32;
         job.record.first_placed.get_or_insert(now);
@@ -74,8 +82,13 @@ impl Execution {
         let (spec, tasks) = (self.jobs[id].spec(), Allocation::total(allocations));
         let counted = self.cluster.occupy(allocations, spec.need.each);
         self.by_workload[spec.workload()].used.raise(now, counted);
+        self.held_cpus.raise(now, counted.cpus.0);
+        if let Some(meters) = &mut self.pool_meters {
+            meters.change_use(now, &self.cluster, allocations, spec.need.each, Meter::raise);
+        }
         self.jobs.start(now, id, tasks);
         let job = &mut self.jobs[id];
+        job.record.pool.get_or_insert_with(|| self.cluster.layout().pool_of(allocations[0].machine));
         if job.is_stage {
             for allocation in allocations {
                 self.start_stage_tasks(now, id, *allocation);
@@ -118,10 +131,9 @@ impl Execution {
         allocations: &[Allocation],
         speed: f64,
     ) {
-        let killed_at = self.jobs[job].spec().limit.map_or(Time::NEVER, |limit| now + limit);
         let (id, group) = self.groups.open();
         (group.job, group.first, group.tasks, group.work) = (job, range.first, range.tasks, range.work);
-        (group.since, group.speed, group.killed_at) = (now, speed, killed_at);
+        (group.since, group.speed, group.started, group.preempted_at) = (now, speed, now, Time::NEVER);
         group.allocations.extend_from_slice(allocations);
         self.schedule_end(id);
     }
@@ -131,15 +143,18 @@ impl Execution {
     pub(super) fn schedule_end(&mut self, id: GroupId) {
         let Some(group) = self.groups.get(id) else { return };
         let job = &mut self.jobs[group.job];
-        let ends = group.finishes_at(&self.workloads[job.spec().workload()].checkpoint).min(group.killed_at);
+        let finishes = group.finishes_at(&self.workloads[job.spec().workload()].checkpoint);
+        let ends = finishes.min(group.killed_at(job)).min(group.preempted_at);
         self.ends.push(ends.min(Time::TOO_LATE), Phase::Ends, id);
-        if self.tracking.groups {
+        if self.tracking.groups_by_job {
             let groups = &mut job.detail_mut().groups;
             if groups.len() == groups.capacity() {
                 groups.retain(|id| self.groups.get(*id).is_some());
                 groups.reserve(groups.len());
             }
             groups.push(id);
+        }
+        if self.tracking.groups_by_machine {
             self.groups.track(id);
         }
     }

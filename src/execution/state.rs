@@ -6,26 +6,17 @@ use std::sync::Arc;
 use super::dependencies::Dependencies;
 use super::groups::Groups;
 use super::ids::{GroupId, JobId};
+use super::job::StopCause;
 use super::jobs::Jobs;
 use super::lineage::Lineage;
+use super::pool_meters::{PoolMeters, PoolUse};
+use super::rule::RuleBox;
+use super::task_record::TaskRecord;
 use crate::cluster::Cluster;
-use crate::engine::{EventQueue, Seed, Stream};
+use crate::engine::{EventQueue, Random, Seed, Stream};
 use crate::pool::Pool;
-use crate::units::{Areas, MachineId, Meter, Time};
-use crate::workload::Workload;
-
-/// Why running tasks leave their machines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum StopCause {
-    /// They ran to their end.
-    Finished,
-    /// They reached the job's limit.
-    Limit,
-    /// Their machine failed or was revoked.
-    Lost,
-    /// Their machine was given back, which costs the job no restart.
-    Released,
-}
+use crate::units::{Allocation, Areas, Integral, MachineId, Meter, Time};
+use crate::workload::{Users, Workload};
 
 /// What has happened, for the event loop to pass on. A job that is named is still there when that is done.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +27,8 @@ pub(crate) enum Change {
     Started,
     /// Tasks have left their machines, for whatever cause.
     Stopped { job: JobId, tasks: u32 },
+    /// The same, machine by machine.
+    Left { job: JobId, allocation: Allocation, cause: StopCause },
     /// The number of its tasks that need a place has changed, by a loss or because it was given up.
     Requeued(JobId),
     /// The last task has left a machine.
@@ -45,8 +38,18 @@ pub(crate) enum Change {
 /// The books that are kept only where someone reads them.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tracking {
-    /// Which groups run on each machine and belong to each job, so that they can be stopped early.
-    pub(crate) groups: bool,
+    /// Which groups belong to each job, so that it can be stopped early.
+    pub(crate) groups_by_job: bool,
+    /// Which groups run on each machine, so that it can go.
+    pub(crate) groups_by_machine: bool,
+    /// [`Change::Left`].
+    pub(crate) departures: bool,
+    /// A record of every attempt of a task.
+    pub(crate) tasks: bool,
+    /// The use of each pool.
+    pub(crate) pools: bool,
+    /// The CPUs and the CPU time that the waiting jobs ask for.
+    pub(crate) backlog: bool,
     /// The waiting tasks by what they need.
     pub(crate) waiting_needs: bool,
     /// [`Change::Emptied`].
@@ -81,10 +84,18 @@ pub(crate) struct Execution {
     pub(super) ends: EventQueue<GroupId>,
     pub(super) dependencies: Dependencies,
     pub(super) workloads: Arc<[Workload]>,
+    pub(super) users: Arc<Users>,
     pub(super) pools: Arc<[Pool]>,
+    /// A placement rule of the user's, with its stream.
+    pub(super) rule: Option<Box<(RuleBox, Random)>>,
     pub(super) by_workload: Vec<WorkloadState>,
     pub(super) capacity: Meter,
     pub(super) background: Meter,
+    pub(super) pool_meters: Option<PoolMeters>,
+    /// The CPUs that the jobs hold, from time 0.
+    pub(super) held_cpus: Integral,
+    /// The attempts that have ended, for the event loop to take.
+    pub(crate) task_records: Vec<TaskRecord>,
     pub(super) warmup: Time,
     pub(super) tracking: Tracking,
     pub(super) changes: VecDeque<Change>,
@@ -95,6 +106,7 @@ impl Execution {
         cluster: Cluster,
         pools: &Arc<[Pool]>,
         workloads: &Arc<[Workload]>,
+        users: &Arc<Users>,
         warmup: Time,
         tracking: Tracking,
         seed: Seed,
@@ -110,8 +122,8 @@ impl Execution {
         capacity.set(Time::ZERO, cluster.totals().capacity);
         background.set(Time::ZERO, cluster.totals().used);
         Self {
-            jobs: Jobs::new(workloads.len(), tracking.waiting_needs),
-            groups: if tracking.groups {
+            jobs: Jobs::new(workloads.len(), tracking.waiting_needs, tracking.backlog),
+            groups: if tracking.groups_by_machine {
                 Groups::tracking(cluster.layout().machine_count())
             } else {
                 Groups::default()
@@ -120,6 +132,11 @@ impl Execution {
             dependencies: Dependencies::default(),
             workloads: workloads.clone(),
             pools: pools.clone(),
+            users: users.clone(),
+            rule: None,
+            pool_meters: tracking.pools.then(|| PoolMeters::new(&cluster, warmup)),
+            held_cpus: Integral::default(),
+            task_records: Vec::new(),
             by_workload: workloads.iter().map(state_of).collect(),
             changes: VecDeque::new(),
             capacity,
@@ -162,6 +179,16 @@ impl Execution {
     /// In millionths of a CPU by nanoseconds.
     pub(crate) fn lost_work(&self, workload: usize) -> u128 {
         self.by_workload[workload].lost_work
+    }
+
+    /// By pool, if that is tracked.
+    pub(crate) fn pool_use(&self, now: Time) -> Vec<PoolUse> {
+        self.pool_meters.as_ref().map_or_else(Vec::new, |meters| meters.read(now))
+    }
+
+    /// What the jobs have held since time 0, in millionths of a CPU by nanoseconds.
+    pub(crate) fn cpu_time(&self, now: Time) -> u128 {
+        self.held_cpus.area(now)
     }
 
     /// Counts CPU time that a job spent in vain.

@@ -2,20 +2,29 @@
 
 use super::groups::Group;
 use super::ids::{GroupId, JobId};
-use super::job::{Outcome, TaskRange};
-use super::state::{Change, Execution, StopCause};
-use crate::units::Time;
+use super::job::{Outcome, StopCause, TaskRange};
+use super::refusal::Refusal;
+use super::state::{Change, Execution};
+use crate::engine::Phase;
+use crate::units::{Meter, Time};
 
 impl Execution {
-    /// Stops the group whose end has come, unless it was stopped before. Says whether it was still running.
+    /// Stops the group whose end has come, unless it was stopped before. Says why, if it was still running.
     #[inline]
-    pub(crate) fn end_next(&mut self, now: Time) -> bool {
-        let Some(id) = self.ends.pop() else { return false };
-        let Some(group) = self.groups.get(id) else { return false };
-        let unfinished = || group.finishes_at(&self.workloads[self.jobs[group.job].spec().workload()].checkpoint) > now;
-        let cause = if group.killed_at == now && unfinished() { StopCause::Limit } else { StopCause::Finished };
+    pub(crate) fn end_next(&mut self, now: Time) -> Option<StopCause> {
+        let id = self.ends.pop()?;
+        let group = self.groups.get(id)?;
+        let job = &self.jobs[group.job];
+        let cut_short = group.preempted_at == now || group.killed_at(job) == now;
+        let cause = if !cut_short || group.finishes_at(&self.workloads[job.spec().workload()].checkpoint) <= now {
+            StopCause::Finished
+        } else if group.killed_at(job) == now {
+            StopCause::Limit
+        } else {
+            StopCause::Preempted
+        };
         self.stop(now, id, cause);
-        true
+        Some(cause)
     }
 
     /// Takes a group off its machines, if it is still running.
@@ -33,8 +42,14 @@ impl Execution {
                 }
                 match self.workloads[live.spec().workload()].restarts {
                     Some(most) if live.record.restarts > most => self.fail(now, job),
-                    _ => self.interrupt(now, id),
+                    _ => self.interrupt(now, id, cause),
                 }
+            }
+            StopCause::Preempted => {
+                self.interrupt(now, id, cause);
+                let detail = self.jobs[job].detail_mut();
+                detail.fruitless_restarts += u32::from(detail.last_preemption.replace(now) != Some(now));
+                self.restart_stage_task(job);
             }
         }
     }
@@ -44,10 +59,10 @@ impl Execution {
         let Some(&Group { job, tasks, first, since, .. }) = self.groups.get(id) else { return };
         let live = &mut self.jobs[job];
         live.hit_limit |= cause == StopCause::Limit;
-        if self.tracking.groups {
+        if self.tracking.groups_by_job {
             live.bank(now.saturating_sub(since), tasks);
         }
-        self.vacate(now, id);
+        self.vacate(now, id, cause);
         if self.jobs[job].is_stage {
             self.finish_stage_task(now, job, first);
         }
@@ -55,7 +70,7 @@ impl Execution {
     }
 
     /// Stops a group whose tasks will start again from their last checkpoint.
-    fn interrupt(&mut self, now: Time, id: GroupId) {
+    fn interrupt(&mut self, now: Time, id: GroupId, cause: StopCause) {
         let Some(group) = self.groups.get(id) else { return };
         let (job, tasks, live) = (group.job, group.tasks, &mut self.jobs[group.job]);
         let progress = group.progress(now, &self.workloads[live.spec().workload()].checkpoint);
@@ -63,13 +78,13 @@ impl Execution {
         let lost = live.cpu_time(progress.unsaved_for, tasks);
         let range = TaskRange { first: group.first, tasks, work: group.work - progress.saved };
         let given_up = live.record.outcome.is_some();
-        if live.is_stage {
+        self.waste(job, lost);
+        self.vacate(now, id, cause);
+        if self.jobs[job].is_stage {
             self.stop_stage_task(job, range.first);
         } else {
-            live.detail_mut().stopped.push(range);
+            self.jobs[job].detail_mut().stopped.push(range);
         }
-        self.waste(job, lost);
-        self.vacate(now, id);
         if given_up {
             self.jobs.end(now, job, tasks);
         } else {
@@ -86,7 +101,7 @@ impl Execution {
         for id in std::mem::take(&mut self.jobs[job].detail_mut().groups) {
             let Some(&Group { tasks, since, .. }) = self.groups.get(id) else { continue };
             self.jobs[job].bank(now.saturating_sub(since), tasks);
-            self.vacate(now, id);
+            self.vacate(now, id, StopCause::Lost);
             self.jobs.end(now, job, tasks);
         }
         let banked = std::mem::take(&mut self.jobs[job].detail_mut().banked);
@@ -96,16 +111,59 @@ impl Execution {
 
     /// Closes a group and frees its room.
     #[inline]
-    fn vacate(&mut self, now: Time, id: GroupId) {
+    fn vacate(&mut self, now: Time, id: GroupId, cause: StopCause) {
+        if self.tracking.tasks
+            && let Some(group) = self.groups.get(id)
+        {
+            let records = self.records_of(now, group, Some(cause));
+            self.task_records.extend(records);
+        }
         let Some(group) = self.groups.close(id) else { return };
         let spec = self.jobs[group.job].spec();
         let counted = self.cluster.vacate(&group.allocations, spec.need.each);
         self.by_workload[spec.workload()].used.lower(now, counted);
+        self.held_cpus.lower(now, counted.cpus.0);
+        if let Some(meters) = &mut self.pool_meters {
+            meters.change_use(now, &self.cluster, &group.allocations, spec.need.each, Meter::lower);
+        }
+        if self.tracking.departures {
+            for allocation in &group.allocations {
+                self.changes.push_back(Change::Left { job: group.job, allocation: *allocation, cause });
+            }
+        }
         if self.tracking.empty_machines {
             let machines = group.allocations.iter().map(|allocation| allocation.machine);
             self.changes.extend(machines.filter(|machine| self.cluster.tasks_on(*machine) == 0).map(Change::Emptied));
         }
         self.changes.push_back(Change::Stopped { job: group.job, tasks: group.tasks });
+    }
+
+    /// Stops the tasks that a job has running, after `grace`.
+    pub(crate) fn preempt(&mut self, now: Time, job: JobId, grace: Time) -> Result<(), Refusal> {
+        if self.jobs[job].running == 0 {
+            return Err(Refusal::NotRunning);
+        }
+        // Saving gives a group a new id, so the list is read again afterwards.
+        for id in self.jobs[job].detail_mut().groups.clone() {
+            self.warn(now, id, grace, false);
+        }
+        for id in self.jobs[job].detail_mut().groups.clone() {
+            let Some(group) = self.groups.get_mut(id).filter(|group| now + grace < group.preempted_at) else {
+                continue;
+            };
+            group.preempted_at = now + grace;
+            let checkpoint = &self.workloads[self.jobs[job].spec().workload()].checkpoint;
+            // Tasks that end by then keep the end that they have.
+            if group.finishes_at(checkpoint).min(group.killed_at(&self.jobs[job])) <= now + grace {
+                continue;
+            }
+            if grace.is_zero() {
+                self.stop(now, id, StopCause::Preempted);
+            } else {
+                self.ends.push((now + grace).min(Time::TOO_LATE), Phase::Ends, id);
+            }
+        }
+        Ok(())
     }
 
     /// Tells a group that it will be stopped after `grace`, so that it saves if it can. With `must_save` it does so

@@ -2,15 +2,18 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
+
 use crate::error::{Error, Result};
-use crate::execution::JobRecord;
+use crate::execution::{JobRecord, TaskRecord};
 use crate::pool::Lease;
 use crate::scenario::Log;
 use crate::sim::switching::OF_CELL;
-use crate::sim::{Setup, Sim};
+use crate::sim::{Sim, Submission, World};
 use crate::store::AtomicFile;
 use crate::table::{Cell, Column, CsvWriter, Kind};
 use crate::units::{PoolSetId, Quantity, Time};
+use crate::workload::JobKey;
 
 /// The columns that follow the axes and `replication`.
 pub(super) fn columns(log: Log) -> Vec<Column> {
@@ -41,6 +44,11 @@ pub(super) fn columns(log: Log) -> Vec<Column> {
             ("attempts", Integer),
             ("restarts", Integer),
             ("waited_for", Text),
+            ("pool", Text),
+            ("queued_jobs_at_submit", Integer),
+            ("queued_cpus_at_submit", Number),
+            ("queued_cpu_s_at_submit", Number),
+            ("free_cpus_at_submit", Number),
         ],
         Log::Timeline => &[
             ("time_s", Number),
@@ -67,6 +75,17 @@ pub(super) fn columns(log: Log) -> Vec<Column> {
             ("billed_s", Number),
             ("cost", Number),
         ],
+        Log::Tasks => &[
+            ("workload", Text),
+            ("job", Text),
+            ("task", Integer),
+            ("pool", Text),
+            ("machine", Integer),
+            ("start_s", Number),
+            ("end_s", Number),
+            ("ended_by", Text),
+            ("cpus", Number),
+        ],
         Log::Decisions => &[("time_s", Number), ("choice", Text)],
     };
     let features = OF_CELL.iter().filter(|_| log == Log::Decisions).map(|feature| (feature.name, Number));
@@ -82,7 +101,9 @@ fn count<'a>(count: impl Into<u64>) -> Cell<'a> {
 pub(super) struct LogWriters {
     /// The run's labels and replication, which begin every row.
     lead: Vec<String>,
-    parts: [Option<(CsvWriter<AtomicFile>, Box<Path>)>; 4],
+    parts: [Option<(CsvWriter<AtomicFile>, Box<Path>)>; Log::ALL.len()],
+    /// What the jobs that have no row yet found when they came.
+    submissions: FxHashMap<JobKey, Submission>,
 }
 
 impl LogWriters {
@@ -105,19 +126,20 @@ impl LogWriters {
     }
 
     #[inline]
-    pub(super) fn job(&mut self, setup: &Setup, job: &JobRecord) -> Result<()> {
-        if self.writes(Log::Jobs) { self.write_job(setup, job) } else { Ok(()) }
+    pub(super) fn job(&mut self, world: &World, job: &JobRecord) -> Result<()> {
+        if self.writes(Log::Jobs) { self.write_job(world, job) } else { Ok(()) }
     }
 
-    fn write_job(&mut self, setup: &Setup, job: &JobRecord) -> Result<()> {
+    fn write_job(&mut self, world: &World, job: &JobRecord) -> Result<()> {
         let (spec, demand) = (&job.spec, job.spec.demand());
-        let workload = &setup.workloads[spec.workload()];
+        let workload = &world.workloads[spec.workload()];
         let mut position = itoa::Buffer::new();
         let id = workload.given_id(spec.key.index).map_or_else(|| position.format(spec.key.index + 1), AsRef::as_ref);
-        let before = setup.links.before(spec.key).iter();
-        let after = Vec::from_iter(before.map(|key| setup.workloads[key.workload as usize].id(key.index))).join(";");
-        let named = setup.layout.shapes(spec.need.pools).filter(|_| spec.need.pools != PoolSetId::ALL);
+        let before = world.links.before(spec.key).iter();
+        let after = Vec::from_iter(before.map(|key| world.workloads[key.workload as usize].id(key.index))).join(";");
+        let named = world.layout.shapes(spec.need.pools).filter(|_| spec.need.pools != PoolSetId::ALL);
         let pools = Vec::from_iter(named.map(|pool| pool.name.as_str())).join(";");
+        let found = self.submissions.remove(&spec.key);
         let (state, reason) = job.outcome.map_or(("", ""), |outcome| outcome.words());
         let cells = [
             workload.name.as_str().into(),
@@ -129,7 +151,7 @@ impl LogWriters {
             demand.memory.as_mib().into(),
             demand.gpus.to_f64().into(),
             spec.limit.into(),
-            spec.user.map(|user| setup.users.name(user)).into(),
+            spec.user.map(|user| world.users.name(user)).into(),
             spec.priority.into(),
             spec.deadline.into(),
             after.as_str().into(),
@@ -144,8 +166,43 @@ impl LogWriters {
             count(job.attempts),
             count(job.restarts),
             job.waited_for().into(),
+            job.pool.map(|pool| world.pools[usize::from(pool)].name.as_str()).into(),
+            found.map(|found| found.queued_jobs as i64).into(),
+            found.map(|found| found.backlog.cpus as f64 / 1e6).into(),
+            found.map(|found| found.backlog.cpu_time as f64 / 1e15).into(),
+            found.map(|found| found.free_cpus.to_f64()).into(),
         ];
         self.row(Log::Jobs, &cells)
+    }
+
+    #[inline]
+    pub(super) fn note_submissions(&mut self, submissions: &[Submission]) {
+        for submission in submissions {
+            self.submissions.insert(submission.job, *submission);
+        }
+    }
+
+    pub(super) fn task(&mut self, world: &World, record: &TaskRecord) -> Result<()> {
+        if !self.writes(Log::Tasks) {
+            return Ok(());
+        }
+        let workload = &world.workloads[record.job.workload as usize];
+        let id = workload.id(record.job.index);
+        for task in 0..record.tasks {
+            let cells = [
+                workload.name.as_str().into(),
+                id.as_str().into(),
+                record.first.map(|first| i64::from(first + task) + 1).into(),
+                world.layout.shape_of(record.machine).name.as_str().into(),
+                count(world.layout.number_of(record.machine)),
+                record.start.into(),
+                record.end.into(),
+                record.ended_by().into(),
+                record.each.cpus.to_f64().into(),
+            ];
+            self.row(Log::Tasks, &cells)?;
+        }
+        Ok(())
     }
 
     pub(super) fn sample(&mut self, sim: &Sim) -> Result<()> {
@@ -163,14 +220,14 @@ impl LogWriters {
             state.gpu_utilization.into(),
             state.cpu_locked.into(),
             sim.cost_so_far().into(),
-            state.manager.name().into(),
+            sim.manager_name().into(),
         ];
         self.row(Log::Timeline, &cells)
     }
 
-    pub(super) fn lease(&mut self, setup: &Setup, lease: &Lease) -> Result<()> {
+    pub(super) fn lease(&mut self, world: &World, lease: &Lease) -> Result<()> {
         let cells = [
-            setup.pools[lease.pool].name.as_str().into(),
+            world.pools[lease.pool].name.as_str().into(),
             count(lease.machine),
             lease.launch.into(),
             lease.ready.into(),

@@ -1,8 +1,10 @@
 //! Running: replications, threads, shards, and the writing of the results folder.
 
 mod backlog;
+mod checker;
 pub(crate) mod dataset;
 mod folder;
+mod gantt;
 mod logs;
 mod merge;
 mod parts;
@@ -12,12 +14,14 @@ pub(crate) mod selector;
 mod simulation;
 mod sketch;
 pub(crate) mod slurm;
+mod stepping;
 mod tables;
 mod threads;
 
 use std::path::Path;
 use std::sync::Arc;
 
+pub use checker::{Flaw, FlawKind, check_scheduler};
 pub(crate) use merge::{ShardSet, open_shard};
 pub(crate) use replication::{Cutoff, Replication, replicate};
 pub use simulation::Simulation;
@@ -91,12 +95,14 @@ impl<'a> Experiment<'a> {
 
     /// What [`Self::run_into`] claims its folder with.
     pub(crate) fn claim(&self) -> Result<Claim> {
+        self.scenario.check_runs_alone()?;
         let outline = Outline::of(self.scenario, self.shard);
         Ok(folder::claim_for(folder::identity(self.scenario, &outline)?, &outline))
     }
 
     /// Runs it in memory. No logs are written.
     pub fn run(&self) -> Result<Results> {
+        self.scenario.check_runs_alone()?;
         let keys = RunKey::all(self.scenario, self.shard);
         let records = self.each(&keys, 0, |setup, key| run::run(self.scenario, setup, key, LogWriters::default()))?;
         Ok(Results::new(Outline::of(self.scenario, self.shard), records))
@@ -104,6 +110,7 @@ impl<'a> Experiment<'a> {
 
     /// Runs it and writes the results folder, going on from the runs that the folder has already.
     pub fn run_into(&self, folder: impl AsRef<Path>) -> Result<Results> {
+        self.scenario.check_runs_alone()?;
         let outline = Outline::of(self.scenario, self.shard);
         let identity = folder::identity(self.scenario, &outline)?;
         let mut folder = ResultsFolder::claim(folder.as_ref(), identity, outline, self.overwrite)?;

@@ -6,8 +6,9 @@ use super::backlog::Backlog;
 use super::simulation::{Simulation, Sink};
 use crate::error::{Error, Result};
 use crate::execution::JobRecord;
+use crate::manager::ManagerKind;
 use crate::results::Metrics;
-use crate::sim::Setup;
+use crate::sim::{Setup, World};
 use crate::units::Time;
 
 /// Why a run stopped short of its work.
@@ -28,7 +29,7 @@ pub(crate) struct Replication {
 }
 
 impl Sink for Backlog {
-    fn job(&mut self, _: &Setup, job: &JobRecord) -> Result<()> {
+    fn job(&mut self, _: &World, job: &JobRecord) -> Result<()> {
         self.add(job);
         Ok(())
     }
@@ -36,7 +37,7 @@ impl Sink for Backlog {
 
 impl Replication {
     pub(crate) fn run(setup: &Arc<Setup>, replication: u64) -> Result<Self> {
-        let mut simulation = Simulation::of(setup, replication)?;
+        let mut simulation = unattended(setup, replication)?;
         let mut backlog = Backlog::default();
         let cutoff = match simulation.step_into(Time::NEVER, &mut backlog) {
             Ok(()) => simulation.sim.stuck().map(Cutoff::Stuck),
@@ -51,7 +52,16 @@ impl Replication {
 
 /// Just the metrics of one run.
 pub(crate) fn replicate(setup: &Arc<Setup>, replication: u64) -> Result<Metrics> {
-    let mut simulation = Simulation::of(setup, replication)?;
+    let mut simulation = unattended(setup, replication)?;
     simulation.run()?;
     Ok(simulation.metrics())
+}
+
+fn unattended(setup: &Setup, replication: u64) -> Result<Simulation> {
+    if setup.policy.kind == ManagerKind::External {
+        let error =
+            Error::input("`manager.kind = \"external\"` leaves every decision to a program that steps through the run");
+        return Err(error.with_help("choose another kind, or register a scheduler of your own"));
+    }
+    Simulation::of(setup, replication)
 }

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use super::backlog::Backlog;
+use super::gantt::{GanttCollector, MOST_MACHINES};
 use super::logs::LogWriters;
 use super::simulation::{Simulation, Sink};
 use super::sketch::Sketcher;
 use crate::error::{Error, Result};
-use crate::execution::JobRecord;
+use crate::execution::{JobRecord, TaskRecord};
 use crate::manager::ManagerKind;
-use crate::metrics::Breakdown;
+use crate::metrics::{Breakdown, By};
 use crate::pool::Lease;
 use crate::results::{RunKey, RunRecord};
 use crate::scenario::{Log, MAX_SAMPLES, Scenario};
-use crate::sim::{Recording, Setup};
+use crate::sim::{Recording, Setup, Sim, Submission, World};
 use crate::units::Time;
 
 struct Recorder {
@@ -21,19 +22,49 @@ struct Recorder {
     backlog: Backlog,
     breakdown: Option<Breakdown>,
     sketcher: Option<Sketcher>,
+    gantt: Option<GanttCollector>,
 }
 
 impl Sink for Recorder {
     #[inline]
-    fn job(&mut self, setup: &Setup, job: &JobRecord) -> Result<()> {
+    fn job(&mut self, world: &World, job: &JobRecord) -> Result<()> {
         self.backlog.add(job);
-        self.breakdown.iter_mut().for_each(|breakdown| breakdown.add(job));
-        self.sketcher.iter_mut().for_each(|sketcher| sketcher.job(setup, job));
-        self.logs.job(setup, job)
+        if let Some(breakdown) = &mut self.breakdown {
+            breakdown.add(job);
+        }
+        if let Some(sketcher) = &mut self.sketcher {
+            sketcher.job(world, job);
+        }
+        self.logs.job(world, job)
     }
 
-    fn lease(&mut self, setup: &Setup, lease: &Lease) -> Result<()> {
-        self.logs.lease(setup, lease)
+    fn task(&mut self, world: &World, task: &TaskRecord) -> Result<()> {
+        if let Some(gantt) = &mut self.gantt {
+            gantt.add(world, task);
+        }
+        self.logs.task(world, task)
+    }
+
+    #[inline]
+    fn submissions(&mut self, submissions: &[Submission]) {
+        self.logs.note_submissions(submissions);
+    }
+
+    #[inline]
+    fn caught_up(&mut self, sim: &mut Sim) {
+        if let Some(gantt) = self.gantt.as_mut().filter(|gantt| gantt.is_full()) {
+            gantt.close(sim);
+            if !self.logs.writes(Log::Tasks) {
+                sim.stop_recording_tasks();
+            }
+        }
+    }
+
+    fn lease(&mut self, world: &World, lease: &Lease) -> Result<()> {
+        if let Some(breakdown) = &mut self.breakdown {
+            breakdown.add_lease(lease);
+        }
+        self.logs.lease(world, lease)
     }
 
     fn decision(&mut self, time: Time, choice: ManagerKind, features: &[f64]) -> Result<()> {
@@ -43,14 +74,23 @@ impl Sink for Recorder {
 
 pub(super) fn run(scenario: &Scenario, setup: &Arc<Setup>, key: RunKey, logs: LogWriters) -> Result<RunRecord> {
     let (by, every) = (scenario.output.by(), scenario.output.every());
-    let recording = Recording { wait_causes: logs.writes(Log::Jobs), ..Recording::default() };
+    let sketcher = Sketcher::for_run(scenario, setup, key);
+    let draws_tasks = sketcher.is_some() && (logs.writes(Log::Tasks) || setup.layout.machine_count() <= MOST_MACHINES);
+    let recording = Recording {
+        wait_causes: logs.writes(Log::Jobs),
+        submissions: logs.writes(Log::Jobs),
+        tasks: logs.writes(Log::Tasks) || draws_tasks,
+        pools: by.contains(&By::Pool) || (sketcher.is_some() && Sketcher::draws_pools(setup)),
+        ..Recording::default()
+    };
     let mut simulation = Simulation::recording(setup, key.replication, recording)?;
     let mut samples = logs.writes(Log::Timeline).then_some(0);
     let mut recorder = Recorder {
         logs,
         backlog: Backlog::default(),
-        breakdown: (!by.is_empty()).then(|| Breakdown::new(&by, setup.warmup, setup.duration)),
-        sketcher: Sketcher::for_run(scenario, setup, key),
+        breakdown: (!by.is_empty()).then(|| Breakdown::new(&by, setup.warmup, setup.duration, &setup.pools)),
+        gantt: draws_tasks.then(|| GanttCollector::new(setup)),
+        sketcher,
     };
     while !simulation.has_ended() {
         let sample_due = samples.map_or(Time::NEVER, |taken| every * taken);
@@ -72,18 +112,28 @@ pub(super) fn run(scenario: &Scenario, setup: &Arc<Setup>, key: RunKey, logs: Lo
         }
     }
     simulation.sim.open_jobs().try_for_each(|job| recorder.job(setup, &job))?;
-    if recorder.logs.writes(Log::Machines) {
+    if let Some(gantt) = &mut recorder.gantt {
+        gantt.close(&simulation.sim);
+    }
+    if recorder.logs.writes(Log::Tasks) {
+        simulation.sim.open_tasks().iter().try_for_each(|task| recorder.logs.task(setup, task))?;
+    }
+    if recorder.logs.writes(Log::Machines) || by.contains(&By::Pool) {
         simulation.sim.open_leases().try_for_each(|lease| recorder.lease(setup, &lease))?;
     }
     recorder.logs.commit()?;
-    let tally = simulation.closed_tally();
+    let (tally, sim) = (simulation.closed_tally(), &simulation.sim);
+    let close = |breakdown: Breakdown| {
+        breakdown.close(sim.now(), &setup.users, &setup.pools, &sim.pool_use(), &sim.joules_by_pool())
+    };
+    let gantt = recorder.gantt.map(|gantt| gantt.finish(setup, sim.now())).unwrap_or_default();
     let metrics = simulation.metrics_of(&tally);
     Ok(RunRecord {
         key,
-        stuck: simulation.sim.stuck(),
-        unsettled: recorder.backlog.never_settles(setup, simulation.now(), &metrics),
+        unsettled: recorder.backlog.never_settles(setup, sim.now(), &metrics),
         metrics,
-        groups: recorder.breakdown.map_or_else(Vec::new, |breakdown| breakdown.close(simulation.now(), &setup.users)),
-        sketch: recorder.sketcher.map(|sketcher| Box::new(sketcher.finish(setup, &tally))),
+        stuck: simulation.sim.stuck(),
+        groups: recorder.breakdown.map_or_else(Vec::new, close),
+        sketch: recorder.sketcher.map(|sketcher| Box::new(sketcher.finish(setup, &tally, gantt))),
     })
 }

@@ -1,29 +1,38 @@
 //! One run that its caller steps through: the engine's state together with the counts over its jobs.
 
-use std::sync::Arc;
-
 use super::selector::Switcher;
 use crate::engine::Seed;
 use crate::error::Result;
-use crate::execution::JobRecord;
+use crate::execution::{JobRecord, TaskRecord};
 use crate::manager::ManagerKind;
 use crate::metrics::{Closed, Tally};
 use crate::pool::Lease;
 use crate::results::Metrics;
 use crate::scenario::Scenario;
-use crate::sim::{Pause, Recording, Setup, Sim};
+use crate::sim::scheduler::{SchedulerBox, Turn};
+use crate::sim::{Pause, Recording, Setup, Sim, Submission, World};
 use crate::units::Time;
 use crate::workload::JobSpec;
 
 /// Whoever wants a run's records as they come.
 pub(super) trait Sink {
-    fn job(&mut self, _setup: &Setup, _job: &JobRecord) -> Result<()> {
+    fn job(&mut self, _world: &World, _job: &JobRecord) -> Result<()> {
         Ok(())
     }
 
-    fn lease(&mut self, _setup: &Setup, _lease: &Lease) -> Result<()> {
+    fn lease(&mut self, _world: &World, _lease: &Lease) -> Result<()> {
         Ok(())
     }
+
+    fn task(&mut self, _world: &World, _task: &TaskRecord) -> Result<()> {
+        Ok(())
+    }
+
+    /// Each comes before its job's own record.
+    fn submissions(&mut self, _submissions: &[Submission]) {}
+
+    /// A chance to look at the run, whose records so far have all been handed over.
+    fn caught_up(&mut self, _sim: &mut Sim) {}
 
     fn arrivals(&mut self, _jobs: &[JobSpec]) {}
 
@@ -59,32 +68,36 @@ impl Sink for () {}
 /// ```
 #[derive(Clone)]
 pub struct Simulation {
-    setup: Arc<Setup>,
     pub(super) sim: Sim,
     tally: Tally,
     switcher: Option<Switcher>,
+    scheduler: Option<SchedulerBox>,
+    /// The caller has had a decision, and the scheduler has not.
+    turn_owed: bool,
 }
 
 impl Simulation {
     /// The run of a point, counted from 0, and a replication, counted from 1, at time 0.
     pub fn new(scenario: &Scenario, point: usize, replication: u64) -> Result<Self> {
-        Self::of(&Arc::new(scenario.setup(point)?), replication)
+        Self::of(&scenario.setup(point)?, replication)
     }
 
-    pub(super) fn of(setup: &Arc<Setup>, replication: u64) -> Result<Self> {
+    pub(super) fn of(setup: &Setup, replication: u64) -> Result<Self> {
         Self::recording(setup, replication, Recording::default())
     }
 
-    pub(super) fn recording(setup: &Arc<Setup>, replication: u64, mut recording: Recording) -> Result<Self> {
+    pub(super) fn recording(setup: &Setup, replication: u64, mut recording: Recording) -> Result<Self> {
         recording.arrivals |= setup.selection.is_some();
-        let tally = Tally::new(setup.workloads.len(), setup.warmup, setup.duration);
         let seed = Seed { seed: setup.seed, replication };
-        Ok(Self {
-            setup: setup.clone(),
-            sim: Sim::new(&setup.world, seed, recording),
-            tally,
-            switcher: Switcher::new(setup, seed),
-        })
+        let sim = Sim::new(&setup.world, seed, recording);
+        Ok(Self { switcher: Switcher::new(setup, seed), scheduler: setup.scheduler.clone(), ..Self::bare(sim) })
+    }
+
+    /// With nobody to answer for it, and no job counted yet.
+    pub(super) fn bare(sim: Sim) -> Self {
+        let world = sim.world();
+        let tally = Tally::new(world.workloads.len(), world.warmup, world.duration);
+        Self { sim, tally, switcher: None, scheduler: None, turn_owed: false }
     }
 
     /// Runs until everything up to and including `time` has happened, or the run has ended.
@@ -104,6 +117,17 @@ impl Simulation {
     #[must_use]
     pub fn fork(&self) -> Self {
         self.clone()
+    }
+
+    /// A fork that copies only what is live, and so stays cheap however long the run has been.
+    ///
+    /// Its [`metrics`](Self::metrics) leave out the jobs that are over; its [`Totals`](crate::Totals) go on from the
+    /// run's. Like any fork, it knows the true future.
+    #[must_use]
+    pub fn look_ahead(&self) -> Self {
+        let (switcher, scheduler) = (self.switcher.clone(), self.scheduler.clone());
+        let sim = if switcher.is_some() { self.sim.clone() } else { self.sim.for_look_ahead() };
+        Self { switcher, scheduler, turn_owed: self.turn_owed, ..Self::bare(sim) }
     }
 
     /// How far it has come.
@@ -143,33 +167,70 @@ impl Simulation {
     }
 
     pub(super) fn step_into(&mut self, time: Time, sink: &mut impl Sink) -> Result<()> {
-        let setup = self.setup.clone();
+        self.advance(time, sink, false).map(drop)
+    }
+
+    /// Runs on until `time` or the end or, with `to_a_decision`, until a scheduler is due to decide.
+    pub(super) fn advance(&mut self, time: Time, sink: &mut impl Sink, to_a_decision: bool) -> Result<Pause> {
+        let world = self.sim.world().clone();
         loop {
+            if std::mem::take(&mut self.turn_owed)
+                && let Some(scheduler) = &mut self.scheduler
+            {
+                let turn = scheduler.take_turn(&mut Turn(&mut self.sim));
+                turn.map_err(|error| {
+                    error.within(format!("the scheduler `{}`, at {} s", world.policy.name, self.now()))
+                })?;
+            }
             let pause = self.sim.advance(time);
-            let (now, records) = (self.sim.now(), self.sim.records());
-            for job in &records.jobs {
-                self.tally.add(job, now);
-                sink.job(&setup, job)?;
-            }
-            records.leases.iter().try_for_each(|lease| sink.lease(&setup, lease))?;
-            sink.arrivals(&records.arrivals);
-            if let Some(switcher) = &mut self.switcher {
-                switcher.add_arrivals(&records.arrivals);
-            }
-            records.clear();
+            self.hand_over_records(&world, sink)?;
             // Only now, so that the metrics of a run that cannot go on count all that it did.
             let pause = pause?;
-            if let Some(switcher) = self.switcher.as_mut().filter(|_| pause == Pause::Choice) {
-                let choice = switcher.pick(&self.sim)?;
-                sink.decision(now, choice, switcher.features())?;
-                self.sim.choose(choice);
-            }
-            if let Some(switcher) = self.switcher.as_ref().filter(|_| pause == Pause::Ended) {
-                switcher.finish()?;
-            }
-            if matches!(pause, Pause::Reached | Pause::Ended) {
-                return Ok(());
+            match pause {
+                Pause::Records => {}
+                Pause::Choice => self.switch(sink)?,
+                Pause::Decision => {
+                    self.turn_owed = true;
+                    if to_a_decision {
+                        return Ok(pause);
+                    }
+                }
+                Pause::Reached => return Ok(pause),
+                Pause::Ended => {
+                    if let Some(switcher) = &self.switcher {
+                        switcher.finish()?;
+                    }
+                    return Ok(pause);
+                }
             }
         }
+    }
+
+    #[inline]
+    fn hand_over_records(&mut self, world: &World, sink: &mut impl Sink) -> Result<()> {
+        let (now, records) = (self.sim.now(), self.sim.records());
+        sink.submissions(&records.submissions);
+        for job in &records.jobs {
+            self.tally.add(job, now);
+            sink.job(world, job)?;
+        }
+        records.tasks.iter().try_for_each(|task| sink.task(world, task))?;
+        records.leases.iter().try_for_each(|lease| sink.lease(world, lease))?;
+        sink.arrivals(&records.arrivals);
+        if let Some(switcher) = &mut self.switcher {
+            switcher.add_arrivals(&records.arrivals);
+        }
+        records.clear();
+        sink.caught_up(&mut self.sim);
+        Ok(())
+    }
+
+    fn switch(&mut self, sink: &mut impl Sink) -> Result<()> {
+        if let Some(switcher) = &mut self.switcher {
+            let choice = switcher.pick(&self.sim)?;
+            sink.decision(self.sim.now(), choice, switcher.features())?;
+            self.sim.choose(choice);
+        }
+        Ok(())
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::execution::JobRecord;
+use crate::execution::{JobRecord, PoolUse};
 use crate::metrics::Closed;
-use crate::results::{Bar, Period, RunKey, Sketch};
+use crate::results::{Bar, Gantt, Period, RunKey, Sketch};
 use crate::scenario::Scenario;
-use crate::sim::{Integrals, Setup, Sim, Snapshot};
+use crate::sim::{Integrals, Setup, Sim, Snapshot, World};
 use crate::units::Time;
 
 /// The first replication of so many points, spread evenly over the sweep, is sketched.
@@ -17,6 +17,7 @@ const MOST_PERIODS: usize = 360;
 const GLANCES: u64 = 64;
 /// A run with more jobs has no Gantt chart.
 const MOST_BARS: usize = 120;
+const MOST_POOLS: usize = 8;
 /// Adding up the open leases at every period would slow a larger run.
 const MOST_MACHINES_COSTED: usize = 20_000;
 
@@ -25,6 +26,7 @@ struct Look {
     running: Integrals,
     cost: Option<f64>,
     in_force: InForce,
+    pools: Vec<PoolUse>,
 }
 
 /// For how many nanoseconds each kind of manager has been in force.
@@ -56,6 +58,11 @@ impl Sketcher {
         })
     }
 
+    /// Whether the use of each pool gets a line.
+    pub(super) fn draws_pools(world: &World) -> bool {
+        (2..=MOST_POOLS).contains(&world.pools.len())
+    }
+
     fn period_ends(&self) -> Time {
         self.period * self.looks.len() as u64
     }
@@ -74,7 +81,9 @@ impl Sketcher {
             return;
         }
         let cost = (sim.world().layout.machine_count() <= MOST_MACHINES_COSTED).then(|| sim.cost_so_far()).flatten();
+        let pools = if Self::draws_pools(sim.world()) { sim.pool_use() } else { Vec::new() };
         self.looks.push(Look {
+            pools,
             state: sim.snapshot(),
             running: sim.integrals(),
             cost,
@@ -87,10 +96,10 @@ impl Sketcher {
     }
 
     #[inline]
-    pub(super) fn job(&mut self, setup: &Setup, job: &JobRecord) {
+    pub(super) fn job(&mut self, world: &World, job: &JobRecord) {
         self.bars.take_if(|bars| bars.len() == MOST_BARS);
         if let Some(bars) = &mut self.bars {
-            let workload = &setup.workloads[job.spec.workload()];
+            let workload = &world.workloads[job.spec.workload()];
             bars.push(Bar {
                 workload: workload.name.clone(),
                 job: workload.id(job.spec.key.index),
@@ -102,8 +111,12 @@ impl Sketcher {
         }
     }
 
-    pub(super) fn finish(self, setup: &Setup, tally: &Closed) -> Sketch {
+    pub(super) fn finish(self, setup: &Setup, tally: &Closed, gantt: Gantt) -> Sketch {
         let short = |value: f64| (value * 1e4).round() / 1e4;
+        let pool_share = |(before, after): (&PoolUse, &PoolUse)| {
+            let capacity = after.capacity.cpus - before.capacity.cpus;
+            (capacity > 0).then(|| short((after.used.cpus - before.used.cpus) as f64 / capacity as f64))
+        };
         let period = |pair: &[Look]| {
             let [first, last] = pair else { return None };
             let (before, earlier, after, later) = (&first.state, first.running, &last.state, last.running);
@@ -124,6 +137,7 @@ impl Sketcher {
                 cost: last.cost,
                 kinds: kinds.collect(),
                 pools: after.pools.clone(),
+                pool_utilization: first.pools.iter().zip(&last.pools).map(pool_share).collect(),
             })
         };
         let percentiles = |workload: Option<usize>| {
@@ -142,6 +156,7 @@ impl Sketcher {
                 .map(|(index, workload)| (workload.name.clone(), percentiles(Some(index))))
                 .collect(),
             jobs,
+            gantt,
         }
     }
 }

@@ -33,7 +33,8 @@ fn by_point<'a>(
     results: &'a Results,
     names: impl IntoIterator<Item = &'a str>,
 ) -> Result<TableWriter> {
-    csv(folder, file, results.axes().iter().map(String::as_str).chain(names))
+    let names = Vec::from_iter(names.into_iter().map(|name| results.outline.column_name(name)));
+    csv(folder, file, results.axes().iter().chain(&names).map(String::as_str))
 }
 
 fn write_runs(folder: &Folder, results: &Results) -> Result<()> {
@@ -87,7 +88,7 @@ fn write_breakdown(folder: &Folder, results: &Results) -> Result<()> {
         folder,
         "breakdown.csv",
         results,
-        ["replication", "by", "group", "jobs"].into_iter().chain(GroupWaits::METRICS),
+        ["replication", "by", "group", "jobs"].into_iter().chain(GroupWaits::METRICS).chain(GroupWaits::POOL_METRICS),
     )?;
     for record in &results.records {
         for group in &record.groups {
@@ -97,7 +98,8 @@ fn write_breakdown(folder: &Folder, results: &Results) -> Result<()> {
                 Cell::Text(&group.group),
                 Cell::Integer(group.jobs as i64),
             ];
-            table.row(results.outline.axis_cells(record.key.point).chain(keys).chain(group.values.map(Cell::from)))?;
+            let values = group.values.into_iter().chain(GroupWaits::POOL_METRICS.map(|metric| group.of_pool(metric)));
+            table.row(results.outline.axis_cells(record.key.point).chain(keys).chain(values.map(Cell::from)))?;
         }
     }
     table.commit()
@@ -105,8 +107,10 @@ fn write_breakdown(folder: &Folder, results: &Results) -> Result<()> {
 
 fn join_log(folder: &Folder, results: &Results, log: Log) -> Result<()> {
     let outline = &results.outline;
-    let columns =
-        [outline.axis_columns(), vec![Column::new("replication", Kind::Integer)], logs::columns(log)].concat();
+    let mut columns = outline.axis_columns();
+    for column in [vec![Column::new("replication", Kind::Integer)], logs::columns(log)].concat() {
+        columns.push(Column::new(outline.column_name(&column.name), column.kind));
+    }
     let mut table = TableWriter::new(folder.create(&outline.format.file_name(log.name()))?, outline.format, &columns)?;
     for record in &results.records {
         let part = Part::of_log(folder.path(), log, record.key);

@@ -55,8 +55,9 @@ impl Allocator {
 
     /// Places what it can of one job within an offer, and says whether that was anything.
     pub(super) fn try_job(&mut self, context: &mut ManagerContext<'_>, offer: u32, id: JobId) -> bool {
-        let (offer, job) = (&mut self.offers[offer], &context.execution.jobs[id]);
-        context.execution.cluster.plan(Some(offer.lock), &job.spec().need, job.unplaced, &mut self.plan);
+        let (offer, wanted) = (&mut self.offers[offer], context.execution.jobs[id].unplaced);
+        context.execution.plan(context.now, id, Some(offer.lock), wanted, &mut self.plan);
+        let job = &context.execution.jobs[id];
         let placed = self.plan.tasks() > 0;
         if placed || (context.policy.two_level.think_on_no_fit && job.unplaced > 0) {
             offer.thought += context.workloads[job.spec().workload()].think.time(job.unplaced);

@@ -27,7 +27,7 @@ impl Agents {
                 continue;
             }
             if self.in_force == ManagerKind::SharedState {
-                context.execution.cluster.plan(None, &job.spec().need, job.unplaced, &mut agent.plan);
+                context.execution.plan(context.now, id, None, job.unplaced, &mut agent.plan);
                 attempt.looked = Some(context.execution.cluster.stamp());
             }
             agent.attempt = Some(attempt);
@@ -62,17 +62,17 @@ impl Agents {
     #[inline]
     fn commit(&mut self, context: &mut ManagerContext<'_>, index: u32, Attempt { job: id, looked, .. }: Attempt) {
         let mut plan = std::mem::take(&mut self.agents[index as usize].plan);
-        let job = &mut context.execution.jobs[id];
+        let job = &context.execution.jobs[id];
         let (workload, wanted) = (job.spec().workload(), job.unplaced);
         // A job can shrink while its agent thinks.
         if looked.is_none() || wanted < plan.tasks() {
-            context.execution.cluster.plan(None, &job.spec().need, wanted, &mut plan);
+            context.execution.plan(context.now, id, None, wanted, &mut plan);
         }
         let mut conflicts = 0;
         if plan.tasks() == 0 {
             self.count_up(context.now, workload, |counters| counters.no_fit_attempts += u64::from(wanted > 0));
         } else if let Some(looked) = looked {
-            job.record.first_placed.get_or_insert(context.now);
+            context.execution.jobs[id].record.first_placed.get_or_insert(context.now);
             conflicts = drop_conflicts(context, id, looked, &mut plan);
             self.count_up(context.now, workload, |counters| {
                 counters.job_conflicts += u64::from(conflicts > 0);

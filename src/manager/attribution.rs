@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::cluster::Cluster;
-use crate::execution::{Job, JobId, JobMap, JobRecord, WaitCause};
+use crate::execution::{Job, JobId, JobMap, JobRecord, JobState, WaitCause};
 use crate::units::{Integral, Need, Time};
 
 /// A need, and how many such tasks must fit at once.
@@ -52,8 +52,15 @@ impl WaitAttribution {
         record.waited_by_cause
     }
 
+    /// Completes the record of a job that may still be waiting.
+    pub(super) fn explain_so_far(&self, now: Time, id: JobId, job: &Job, record: &mut JobRecord) {
+        if job.state == JobState::Queued {
+            self.apportion(now, id, job, record);
+        }
+    }
+
     /// Splits the whole of `record.queued_for` between the rule and resources.
-    pub(super) fn apportion(&self, now: Time, id: JobId, job: &Job, record: &mut JobRecord) {
+    fn apportion(&self, now: Time, id: JobId, job: &Job, record: &mut JobRecord) {
         let fitted =
             self.clocks.get(&size(job)).map_or(0, |clock| clock.fitted.area(now) as u64 - self.fitted_before[id]);
         let by_rule = record.waited_by_cause[self.rule as usize] + Time::from_nanos(fitted);

@@ -3,7 +3,7 @@
 use super::settings::Policy;
 use crate::execution::{Execution, JobId, Refusal};
 use crate::units::{Allocation, Time};
-use crate::workload::{Users, Workload};
+use crate::workload::Workload;
 
 /// Something that a manager wants to hear again later.
 #[derive(Clone, Copy, Debug)]
@@ -16,13 +16,14 @@ pub(crate) enum Timer {
     OfferAnswered(u32),
     /// A promise falls due.
     Promise,
+    /// A scheduler's wake-up, by the slot of its token.
+    Wake(u32),
 }
 
 pub(crate) struct ManagerContext<'a> {
     pub(crate) now: Time,
     pub(crate) policy: &'a Policy,
     pub(crate) workloads: &'a [Workload],
-    pub(crate) users: &'a Users,
     pub(crate) execution: &'a mut Execution,
     /// Those that have been set, for the event loop to take.
     pub(crate) timers: &'a mut Vec<(Time, Timer)>,

@@ -17,7 +17,7 @@ impl Agents {
             Timer::Round => self.allocator.round_falls_due(),
             Timer::OfferArrives(offer) => self.consider_offer(context, offer),
             Timer::OfferAnswered(offer) => self.end_offer_thought(context, offer),
-            Timer::Promise => {}
+            Timer::Promise | Timer::Wake(_) => {}
         }
     }
 

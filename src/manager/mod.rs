@@ -6,6 +6,7 @@ mod attempts;
 mod attribution;
 mod batch;
 mod context;
+mod delegate;
 mod dispatch;
 mod offers;
 mod parked;
@@ -15,9 +16,12 @@ pub(crate) use agents::{Agents, Counters, Pressure};
 pub(crate) use batch::OrderBox;
 pub use batch::{QueueOrder, QueuedJob};
 pub(crate) use context::{ManagerContext, Timer};
-pub(crate) use settings::{ManagerKind, ManagerSettings, Policy, SelectorSettings};
+pub(crate) use delegate::Delegate;
+pub use delegate::Event;
+pub(crate) use settings::{BindingSetting, ManagerKind, ManagerSettings, Policy, SelectorSettings};
 
 use self::batch::Batch;
+use crate::engine::Seed;
 use crate::execution::{Job, JobId, JobRecord};
 use crate::units::{Need, Time};
 use crate::workload::Workload;
@@ -26,6 +30,7 @@ use crate::workload::Workload;
 pub(crate) enum Manager {
     Agents(Box<Agents>),
     Batch(Box<Batch>),
+    Delegate(Box<Delegate>),
 }
 
 impl Manager {
@@ -37,9 +42,11 @@ impl Manager {
         warmup: Time,
         common_need: Option<Need>,
         explain_waits: bool,
+        seed: Seed,
     ) -> Self {
         match policy.kind {
-            ManagerKind::Batch => Self::Batch(Box::new(Batch::new(policy, common_need, explain_waits))),
+            ManagerKind::Batch => Self::Batch(Box::new(Batch::new(policy, common_need, explain_waits, seed))),
+            _ if policy.delegates() => Self::Delegate(Box::new(Delegate::new(explain_waits))),
             _ => Self::Agents(Box::new(Agents::new(policy, workloads, warmup))),
         }
     }
@@ -50,6 +57,7 @@ impl Manager {
         match self {
             Self::Agents(agents) => agents.submit(context, job),
             Self::Batch(batch) => batch.enqueue(context, job),
+            Self::Delegate(delegate) => delegate.submit(context, job),
         }
     }
 
@@ -59,6 +67,7 @@ impl Manager {
         match self {
             Self::Agents(agents) => agents.stopped(context, job, tasks),
             Self::Batch(batch) => batch.stopped(context, job),
+            Self::Delegate(delegate) => delegate.update(context, job),
         }
     }
 
@@ -68,6 +77,7 @@ impl Manager {
             Self::Agents(agents) => agents.take_back(context, job),
             Self::Batch(batch) if context.execution.jobs[job].unplaced > 0 => batch.enqueue(context, job),
             Self::Batch(_) => {}
+            Self::Delegate(delegate) => delegate.take_back(context, job),
         }
     }
 
@@ -76,13 +86,16 @@ impl Manager {
         match self {
             Self::Agents(agents) => agents.capacity_freed(context),
             Self::Batch(batch) => batch.capacity_changed(),
+            Self::Delegate(_) => {}
         }
     }
 
     #[inline]
     pub(crate) fn on_timer(&mut self, context: &mut ManagerContext<'_>, timer: Timer) {
-        if let Self::Agents(agents) = self {
-            agents.on_timer(context, timer);
+        match self {
+            Self::Agents(agents) => agents.on_timer(context, timer),
+            Self::Batch(_) => {}
+            Self::Delegate(delegate) => delegate.on_timer(timer),
         }
     }
 
@@ -92,6 +105,7 @@ impl Manager {
         match self {
             Self::Agents(agents) => agents.decide(context),
             Self::Batch(batch) => batch.pass(context),
+            Self::Delegate(_) => {}
         }
     }
 
@@ -100,6 +114,20 @@ impl Manager {
         match self {
             Self::Agents(agents) => record.attempts += agents.unrecorded_attempts(id, job),
             Self::Batch(batch) => batch.explain_wait_so_far(now, id, job, record),
+            Self::Delegate(delegate) => delegate.explain_wait_so_far(now, id, job, record),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn delegate(&self) -> Option<&Delegate> {
+        if let Self::Delegate(delegate) = self { Some(delegate) } else { None }
+    }
+
+    /// Passes news on that only a scheduler needs.
+    #[inline]
+    pub(crate) fn hear(&mut self, event: Event) {
+        if let Self::Delegate(delegate) = self {
+            delegate.hear(event);
         }
     }
 

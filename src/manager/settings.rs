@@ -8,10 +8,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::batch::{BatchPolicy, BatchSettings, OrderBox};
-use crate::cluster::{Placement, PlacementSettings, RuleBox};
-use crate::error::{AtKey, Error, Result, require};
+use crate::cluster::{Placement, PlacementSettings};
+use crate::error::{AtKey, Error, Result, require, suggestion};
+use crate::execution::RuleBox;
 use crate::units::{Cpus, Either, Name, OneOrMore, Time};
 use crate::workload::Think;
+
+const MAX_PROBES: u32 = 100;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -27,6 +30,13 @@ pub(crate) enum ManagerKind {
     Batch,
     /// A selector chooses between two-level and shared-state as the run goes.
     Switching,
+    /// Each machine has a queue, which tasks find by probing, as in Sparrow.
+    Sampling,
+    /// The program that steps through the run takes the decisions.
+    External,
+    /// A scheduler of the user's.
+    #[serde(skip)]
+    Plugged,
 }
 
 impl fmt::Display for ManagerKind {
@@ -36,8 +46,29 @@ impl fmt::Display for ManagerKind {
 }
 
 impl ManagerKind {
+    const BUILT_IN: [Self; 7] = [
+        Self::Monolithic,
+        Self::TwoLevel,
+        Self::SharedState,
+        Self::Batch,
+        Self::Switching,
+        Self::Sampling,
+        Self::External,
+    ];
+
     pub(crate) fn name(self) -> &'static str {
-        ["monolithic", "two-level", "shared-state", "batch", "switching"][self as usize]
+        ["monolithic", "two-level", "shared-state", "batch", "switching", "sampling", "external", "plugged"]
+            [self as usize]
+    }
+
+    fn named(name: &str, plugged: &[&str]) -> Result<Self> {
+        if plugged.contains(&name) {
+            return Ok(Self::Plugged);
+        }
+        Self::BUILT_IN.into_iter().find(|kind| kind.name() == name).ok_or_else(|| {
+            let known = Self::BUILT_IN.map(Self::name).into_iter().chain(plugged.iter().copied());
+            Error::input(format!("cannot be \"{name}\"")).with_help(suggestion(name, known))
+        })
     }
 }
 
@@ -46,7 +77,9 @@ impl ManagerKind {
 #[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
 #[schemars(!default)]
 pub(crate) struct ManagerSettings {
-    kind: Option<ManagerKind>,
+    /// A built-in kind, or a scheduler that was plugged in by name.
+    #[schemars(with = "Option<Either<ManagerKind, String>>")]
+    kind: Option<String>,
     pub(crate) think: Option<Think>,
     placement: Option<PlacementSettings>,
     /// A job with tasks left goes back to its queue after this delay, instead of being parked.
@@ -56,6 +89,10 @@ pub(crate) struct ManagerSettings {
     shared_state: Option<SharedState>,
     batch: Option<BatchSettings>,
     switching: Option<SwitchingSettings>,
+    sampling: Option<SamplingSettings>,
+    /// The options of a scheduler that was plugged in.
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    pub(crate) options: Option<toml::Table>,
 }
 
 /// When a job is given up.
@@ -110,6 +147,38 @@ pub(super) enum Commit {
     AllOrNothing,
 }
 
+/// The options of the sampling manager.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct SamplingSettings {
+    pub(crate) binding: BindingSetting,
+    /// How many machines are probed for each task.
+    pub(crate) probes: u32,
+    /// How long each message takes.
+    pub(crate) delay: Time,
+}
+
+impl Default for SamplingSettings {
+    fn default() -> Self {
+        Self { binding: BindingSetting::Late, probes: 2, delay: Time::ZERO }
+    }
+}
+
+/// How a task finds its machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "Binding")]
+pub(crate) enum BindingSetting {
+    /// Any machine, with no probe.
+    Random,
+    /// The least loaded of its own probes.
+    PerTask,
+    /// One of the least loaded of all its job's probes.
+    Batch,
+    /// The first of its job's reservations to reach room.
+    Late,
+}
+
 /// The options of the switching manager.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -153,7 +222,12 @@ pub(crate) struct Switching {
 #[derive(Clone)]
 pub(crate) struct Policy {
     pub(crate) kind: ManagerKind,
+    /// As the scenario gives it.
+    pub(crate) name: String,
     pub(crate) placement: Placement,
+    /// There is one just if the placement is custom.
+    pub(crate) rule: Option<RuleBox>,
+    pub(crate) sampling: SamplingSettings,
     pub(crate) switching: Switching,
     pub(super) retry: Option<Time>,
     pub(super) abandon: Abandon,
@@ -167,12 +241,21 @@ impl ManagerSettings {
         &self,
         rules: &BTreeMap<String, RuleBox>,
         orders: &BTreeMap<String, OrderBox>,
+        schedulers: &[&str],
     ) -> Result<Policy> {
         let polls = self.retry.is_some_and(|retry| retry < Time::from_nanos(1_000_000));
         require(!polls, "retry", "must be at least 1 ms; leave it out to park jobs until they fit")?;
-        let placement = self.placement.as_ref().map(|placement| placement.check(rules));
+        let placement =
+            self.placement.as_ref().map(|placement| placement.check(&Vec::from_iter(rules.keys().map(String::as_str))));
+        let name = self.kind.as_deref().unwrap_or(ManagerKind::default().name());
+        let sampling = self.sampling.unwrap_or_default();
+        require((1..=MAX_PROBES).contains(&sampling.probes), "probes", "must be from 1 to 100").at_key("sampling")?;
+        require(sampling.delay <= Time::DAY, "delay", "must be at most a day").at_key("sampling")?;
         Ok(Policy {
-            kind: self.kind.unwrap_or_default(),
+            kind: ManagerKind::named(name, schedulers).at_key("kind")?,
+            name: name.to_owned(),
+            rule: self.placement.as_ref().and_then(|placement| rules.get(placement.name())).cloned(),
+            sampling,
             placement: placement.transpose().at_key("placement")?.unwrap_or_default(),
             switching: self.switching.clone().unwrap_or_default().check().at_key("switching")?,
             retry: self.retry,
@@ -217,6 +300,16 @@ impl Policy {
         matches!(self.kind, ManagerKind::TwoLevel | ManagerKind::Switching)
     }
 
+    /// Whether the decisions are taken by a scheduler on the public trait, or by the caller.
+    pub(crate) fn delegates(&self) -> bool {
+        matches!(self.kind, ManagerKind::Sampling | ManagerKind::External | ManagerKind::Plugged)
+    }
+
+    /// Whether it can start a job as a gang.
+    pub(crate) fn allows_gangs(&self) -> bool {
+        matches!(self.kind, ManagerKind::Batch | ManagerKind::External | ManagerKind::Plugged)
+    }
+
     pub(crate) fn switches(&self) -> bool {
         self.kind == ManagerKind::Switching
     }
@@ -231,7 +324,10 @@ impl Policy {
         !(self.kind == ManagerKind::Batch && matches!(self.placement, Placement::FirstFit))
     }
 
+    /// A policy of the user's may.
     pub(crate) fn heeds_priorities(&self) -> bool {
-        self.kind == ManagerKind::Batch && self.batch.heeds_priorities()
+        matches!(self.kind, ManagerKind::External | ManagerKind::Plugged)
+            || self.rule.is_some()
+            || (self.kind == ManagerKind::Batch && self.batch.heeds_priorities())
     }
 }

@@ -1,4 +1,4 @@
-//! Waits by user or by size of job, which shows who pays for a better mean.
+//! Waits by user or by size of job, which shows who pays for a better mean; and waits, use and cost by pool.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::counts::{Mean, slowdown};
 use super::sample::Spans;
-use crate::execution::JobRecord;
+use super::totals::{Bill, share};
+use crate::execution::{JobRecord, PoolUse};
+use crate::pool::{Lease, Pool};
 use crate::units::{Cpus, Time};
 use crate::workload::Users;
 
@@ -18,11 +20,13 @@ pub(crate) enum By {
     User,
     /// The CPUs of all a job's tasks, in classes that double.
     Size,
+    /// Where its first task ran.
+    Pool,
 }
 
 impl By {
     pub(crate) fn name(self) -> &'static str {
-        ["user", "size"][self as usize]
+        ["user", "size", "pool"][self as usize]
     }
 }
 
@@ -41,11 +45,27 @@ pub(crate) struct GroupWaits {
     pub(crate) jobs: u64,
     /// One for each of [`GroupWaits::METRICS`].
     pub(crate) values: [Option<f64>; 5],
+    /// Of a pool: one for each of [`GroupWaits::POOL_METRICS`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) of_pool: Vec<Option<f64>>,
 }
 
 impl GroupWaits {
     pub(crate) const METRICS: [&str; 5] =
         ["wait_mean_s", "wait_p90_s", "wait_max_s", "slowdown_mean", "recorded_wait_mean_s"];
+    pub(crate) const POOL_METRICS: [&str; 7] = [
+        "cpu_utilization",
+        "memory_utilization",
+        "gpu_utilization",
+        "cpu_hours",
+        "machine_hours",
+        "cost",
+        "energy_kwh",
+    ];
+
+    pub(crate) fn of_pool(&self, metric: &str) -> Option<f64> {
+        *self.of_pool.get(Self::POOL_METRICS.iter().position(|name| *name == metric)?)?
+    }
 }
 
 pub(crate) struct Breakdown {
@@ -53,11 +73,24 @@ pub(crate) struct Breakdown {
     warmup: Time,
     horizon: Option<Time>,
     groups: BTreeMap<(By, Option<u32>), Group>,
+    /// By pool, if they are a group.
+    bills: Vec<Bill>,
 }
 
 impl Breakdown {
-    pub(crate) fn new(by: &[By], warmup: Time, horizon: Option<Time>) -> Self {
-        Self { by: by.to_vec(), warmup, horizon, groups: BTreeMap::new() }
+    pub(crate) fn new(by: &[By], warmup: Time, horizon: Option<Time>, pools: &[Pool]) -> Self {
+        let grouped = pools.iter().filter(|_| by.contains(&By::Pool));
+        let bills =
+            Vec::from_iter(grouped.map(|pool| Bill { cost: pool.is_priced().then_some(0.0), ..Bill::default() }));
+        // A pool on which no job began has a row too.
+        let groups = (0..bills.len() as u32).map(|pool| ((By::Pool, Some(pool)), Group::default())).collect();
+        Self { by: by.to_vec(), warmup, horizon, groups, bills }
+    }
+
+    pub(crate) fn add_lease(&mut self, lease: &Lease) {
+        if let Some(bill) = self.bills.get_mut(lease.pool) {
+            bill.add(lease);
+        }
     }
 
     #[inline]
@@ -65,7 +98,11 @@ impl Breakdown {
         let Some(eligible) = job.eligible.filter(|_| job.spec.submit >= self.warmup) else { return };
         for &by in &self.by {
             let cpus = (job.spec.need.each * job.spec.tasks).cpus.0.div_ceil(Cpus::whole(1).0);
-            let key = if by == By::User { job.spec.user } else { Some(cpus.max(1).next_power_of_two().ilog2()) };
+            let key = match by {
+                By::User => job.spec.user,
+                By::Size => Some(cpus.max(1).next_power_of_two().ilog2()),
+                By::Pool => job.pool.map(u32::from),
+            };
             let group = self.groups.entry((by, key)).or_default();
             group.wait.add(eligible, job.started, self.horizon);
             group.slowdown.add(slowdown(job));
@@ -73,7 +110,27 @@ impl Breakdown {
         }
     }
 
-    pub(crate) fn close(self, end: Time, users: &Users) -> Vec<GroupWaits> {
+    /// `uses` and `joules` are by pool.
+    pub(crate) fn close(
+        self,
+        end: Time,
+        users: &Users,
+        pools: &[Pool],
+        uses: &[PoolUse],
+        joules: &[Option<f64>],
+    ) -> Vec<GroupWaits> {
+        let of_pool = |pool: usize| {
+            let (PoolUse { used, capacity }, bill) = (uses[pool], self.bills[pool]);
+            vec![
+                share(used.cpus, capacity.cpus),
+                share(used.memory, capacity.memory),
+                share(used.gpus, capacity.gpus),
+                Some(used.cpus as f64 / 3.6e18),
+                Some(bill.machine_nanos as f64 / 3.6e12),
+                bill.cost,
+                joules[pool].map(|joules| joules / 3.6e6),
+            ]
+        };
         let row = |((by, key), mut group): ((By, Option<u32>), Group)| {
             group.wait.close(end);
             let wait = &mut group.wait.closed;
@@ -81,13 +138,15 @@ impl Breakdown {
             let name = match (by, key) {
                 (_, None) => String::new(),
                 (By::User, Some(user)) => users.name(user).to_owned(),
+                (By::Pool, Some(pool)) => pools[pool as usize].name.clone(),
                 (By::Size, Some(0)) => "up to 1 CPU".to_owned(),
                 (By::Size, Some(1)) => "2 CPUs".to_owned(),
                 (By::Size, Some(class)) => format!("{} to {} CPUs", (1u64 << (class - 1)) + 1, 1u64 << class),
             };
             let values =
                 [wait.mean(), wait.percentile(90.0), wait.max(), group.slowdown.get(), group.recorded_wait.get()];
-            GroupWaits { by, group: name, jobs: wait.count(), values }
+            let of_pool = key.filter(|_| by == By::Pool).map_or_else(Vec::new, |pool| of_pool(pool as usize));
+            GroupWaits { by, group: name, jobs: wait.count(), values, of_pool }
         };
         self.groups.into_iter().map(row).collect()
     }

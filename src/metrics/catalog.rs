@@ -1,7 +1,7 @@
 //! Every metric, declared once. The CSV header, the report and the reference page all come from here.
 
 use super::counts::JobCounts;
-use super::totals::{RunTotals, WorkloadTotals};
+use super::totals::{RunTotals, WorkloadTotals, share};
 use crate::error::{Error, Result, suggestion};
 
 /// One value for each of [`METRICS`].
@@ -38,6 +38,11 @@ impl MetricId {
         })
     }
 
+    /// Whether no axis may take its name. The newer metrics give way to an axis instead.
+    pub(crate) fn is_reserved(self) -> bool {
+        METRICS[self.0..].iter().any(|metric| metric.name == "recorded_wait_mean_s")
+    }
+
     pub(crate) fn metric(self) -> &'static Metric {
         &METRICS[self.0]
     }
@@ -45,10 +50,6 @@ impl MetricId {
 
 fn count(count: u64) -> Option<f64> {
     Some(count as f64)
-}
-
-fn share(part: u128, whole: u128) -> Option<f64> {
-    (whole > 0).then(|| part as f64 / whole as f64)
 }
 
 macro_rules! metrics {
@@ -68,7 +69,7 @@ metrics! {
         |b| count(b.jobs.by_state[2]);
     "jobs_rejected", "Jobs rejected", "", "Jobs that could never fit. No time below counts them.",
         |b| count(b.jobs.by_state[3]);
-    "jobs_abandoned", "Jobs abandoned", "", "Jobs given up after too many attempts.",
+    "jobs_abandoned", "Jobs abandoned", "", "Jobs given up after too many attempts, or by a scheduler.",
         |b| count(b.jobs.by_state[4]);
     "jobs_unfinished", "Jobs unfinished", "", "Jobs still waiting or running at the end.",
         |b| count(b.jobs.by_state[5]);
@@ -112,7 +113,7 @@ metrics! {
         |b| count(b.own.task_conflicts);
     "no_fit_attempts", "Attempts that placed nothing", "", "Attempts that found room for no task.",
         |b| count(b.own.no_fit_attempts);
-    "agent_busy", "Agents busy", "share", "The mean share of the time that an agent thinks. Empty under `batch`.",
+    "agent_busy", "Agents busy", "share", "The mean share of the time that an agent thinks. Empty under a manager that has no agents.",
         |b| share(b.own.thinking, u128::from(b.own.agents) * u128::from(b.run.counted_for.nanos()));
     "cpu_utilization", "CPU utilization", "share", "CPUs in use, as a time-weighted share of those that were up. `all` includes the background.",
         |b| share(b.own.used.cpus, b.run.capacity.cpus);
@@ -140,6 +141,16 @@ metrics! {
         |b| count(b.jobs.deadline_misses);
     "recorded_wait_mean_s", "Mean recorded wait", "s", "The mean of the waits that a replayed log recorded. Empty if it has none.",
         |b| b.jobs.recorded_wait.get();
+    "wait_p95_s", "95th percentile of the wait", "s", "The 95th percentile of the wait until the first task runs.",
+        |b| b.jobs.wait.closed.percentile(95.0);
+    "turnaround_p50_s", "Median turnaround", "s", "The median of the turnaround.",
+        |b| b.jobs.turnaround.closed.percentile(50.0);
+    "turnaround_p95_s", "95th percentile of the turnaround", "s", "Its 95th percentile.",
+        |b| b.jobs.turnaround.closed.percentile(95.0);
+    "turnaround_p99_s", "99th percentile of the turnaround", "s", "Its 99th percentile.",
+        |b| b.jobs.turnaround.closed.percentile(99.0);
+    "conflict_fraction", "Conflicts for each job", "", "`job_conflicts` for each job whose tasks all started, as in the Omega paper. It can pass 1.",
+        |b| share(b.own.job_conflicts.into(), b.jobs.scheduled.into());
 }
 
 #[cfg(test)]

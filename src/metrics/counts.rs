@@ -14,6 +14,8 @@ pub(super) const STATES: usize = 6;
 pub(super) struct JobCounts {
     pub(super) by_state: [u64; STATES],
     pub(super) tasks_started: u64,
+    /// The jobs whose tasks all started.
+    pub(super) scheduled: u64,
     pub(super) wait: Spans,
     pub(super) wait_all: Spans,
     pub(super) turnaround: Spans,
@@ -63,11 +65,12 @@ impl JobCounts {
             Some(Outcome::Killed) => (1, false),
             Some(Outcome::LostMachine | Outcome::PredecessorUnfinished) => (2, false),
             Some(Outcome::TaskTooLarge | Outcome::JobTooLarge) => (3, false),
-            Some(Outcome::Abandoned) => (4, false),
+            Some(Outcome::Abandoned | Outcome::GivenUp) => (4, false),
             Some(Outcome::StillHeld | Outcome::StillWaiting | Outcome::StillRunning) | None => (5, true),
         };
         self.by_state[state] += 1;
         self.tasks_started += job.tasks_started;
+        self.scheduled += u64::from(job.all_started.is_some());
         if let Some(due) = job.spec.due() {
             let in_time =
                 if still_going { now < due } else { job.outcome == Some(Outcome::Finished) && job.ended <= Some(due) };
@@ -99,6 +102,7 @@ impl JobCounts {
     pub(super) fn merge(&mut self, other: &mut Self) {
         self.by_state.iter_mut().zip(other.by_state).for_each(|(count, more)| *count += more);
         self.tasks_started += other.tasks_started;
+        self.scheduled += other.scheduled;
         self.deadline_misses += other.deadline_misses;
         self.slowdown.merge(other.slowdown);
         self.recorded_wait.merge(other.recorded_wait);

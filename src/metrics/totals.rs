@@ -47,3 +47,7 @@ pub(crate) struct RunTotals {
     pub(crate) bill: Bill,
     pub(crate) energy_kwh: Option<f64>,
 }
+
+pub(super) fn share(part: u128, whole: u128) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}

@@ -121,6 +121,11 @@ impl Series {
         Self::new(name, Mark::Blocks(blocks.collect()), [])
     }
 
+    /// Rectangles, each by two opposite corners.
+    pub(crate) fn blocks(name: impl Into<String>, blocks: Vec<[Point; 2]>) -> Self {
+        Self::new(name, Mark::Blocks(blocks), [])
+    }
+
     /// In the order of time.
     pub(crate) fn candles(candles: impl IntoIterator<Item = Candlestick>) -> Self {
         let whole = |c: &Candlestick| [c.at, c.open, c.high, c.low, c.close].into_iter().all(drawable);

@@ -65,6 +65,15 @@ impl Outline {
         self.shard.map_or(all, |shard| (all + shard.count - shard.index) / shard.count)
     }
 
+    /// The heading of one of our columns. An axis of the same name keeps it, and ours gets an underscore after it.
+    pub(crate) fn column_name(&self, name: &str) -> String {
+        let mut name = name.to_owned();
+        while self.axes.contains(&name) {
+            name.push('_');
+        }
+        name
+    }
+
     /// A column for each axis, typed by its labels.
     pub(crate) fn axis_columns(&self) -> Vec<Column> {
         let kind = |axis: usize| {

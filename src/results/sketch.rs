@@ -16,6 +16,37 @@ pub(crate) struct Sketch {
     pub(crate) wait_percentiles_of: BTreeMap<String, Vec<(f64, f64)>>,
     /// Every job, if there are few.
     pub(crate) jobs: Vec<Bar>,
+    pub(crate) gantt: Gantt,
+}
+
+/// The first tasks on the first machines.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct Gantt {
+    pub(crate) rows: Vec<MachineRow>,
+    pub(crate) whole_run: bool,
+    pub(crate) all_machines: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct MachineRow {
+    pub(crate) pool: String,
+    pub(crate) machine: u32,
+    /// In order of start.
+    pub(crate) tasks: Vec<TaskBar>,
+}
+
+/// Like tasks of one job that ran together on one machine.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct TaskBar {
+    pub(crate) workload: String,
+    pub(crate) start_s: f64,
+    pub(crate) end_s: f64,
+    /// Of the machine's CPUs.
+    pub(crate) share: f64,
+    pub(crate) ended_by: String,
 }
 
 /// The means over one stretch of a run, and the state at its end. Shares are empty during the warm-up.
@@ -36,6 +67,9 @@ pub(crate) struct Period {
     pub(crate) kinds: Vec<(String, f64)>,
     /// For each pool: its machines that are booting or up, and its market's price.
     pub(crate) pools: Vec<(u64, Option<f64>)>,
+    /// For each pool, where there are a few: the share of its CPUs that were in use.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) pool_utilization: Vec<Option<f64>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]

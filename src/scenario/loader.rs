@@ -11,6 +11,7 @@ use super::settings::ScenarioSettings;
 use super::sweep::{self, MAX_POINTS, Steps};
 use super::{Plugins, Scenario, path, sample};
 use crate::error::{AtKey, Error, Result, require};
+use crate::manager::ManagerKind;
 use crate::metrics::MetricId;
 use crate::sim::switching::OF_CELL;
 
@@ -18,6 +19,8 @@ use crate::sim::switching::OF_CELL;
 pub(crate) const MAX_RUNS: u64 = 1_000_000;
 
 /// The columns of the results and the logs, other than metrics and features, whose names an axis may not take.
+///
+/// The list is closed, since a longer one would refuse files that ran before. A newer column gives way to the axis.
 const COLUMNS: &str = "replication workload metric n mean sd ci_low ci_high job submit_s runtime_s tasks cpus memory_mib gpus \
     limit_s user priority deadline_s after pools recorded_wait_s start_s all_started_s wait_s state reason attempts restarts \
     waited_for time_s jobs_waiting jobs_running tasks_waiting tasks_running machines machine launch_s ready_s ended_by \
@@ -76,7 +79,7 @@ impl Loader {
     }
 
     pub(crate) fn check(&self, document: Node) -> Result<Scenario> {
-        let scenario = self.assemble(document)?;
+        let mut scenario = self.assemble(document)?;
         let points = scenario.point_count();
         if let Some(axis) = scenario.axes.last().filter(|_| points > MAX_POINTS) {
             let error = Error::input("the sweep has more than 1,000,000 points");
@@ -85,7 +88,11 @@ impl Loader {
         let too_many = format!("makes more than 1,000,000 runs over the {points} points: lower it, or split the sweep");
         let runs = require(scenario.replications.saturating_mul(points as u64) <= MAX_RUNS, "replications", too_many);
         runs.map_err(|error| scenario.base.locate(error))?;
-        (0..points).try_for_each(|point| scenario.setup(point).map(drop))?;
+        for point in 0..points {
+            if scenario.setup(point)?.policy.kind == ManagerKind::External {
+                scenario.external_point.get_or_insert(point);
+            }
+        }
         Ok(scenario)
     }
 
@@ -110,7 +117,7 @@ impl Loader {
         let (sweep, mut sample) = (document.take("sweep"), document.take("sample"));
         let is_column = |name: &str| {
             let mut columns = COLUMNS.split_whitespace().chain(OF_CELL.iter().map(|feature| feature.name));
-            columns.any(|column| column == name) || MetricId::named(name).is_ok()
+            columns.any(|column| column == name) || MetricId::named(name).is_ok_and(MetricId::is_reserved)
         };
         let mut axes = sweep.map_or(Ok(Vec::new()), |sweep| sweep::axes(&sweep, is_column))?;
         for set in overrides {
@@ -155,6 +162,7 @@ impl Loader {
             requirements,
             inputs,
             plugins: self.plugins.clone(),
+            external_point: None,
         };
         scenario.setup(0)?;
         Ok(scenario)

@@ -13,10 +13,12 @@ mod path;
 mod plugins;
 #[cfg(test)]
 mod properties;
+mod random;
 mod replay;
 mod requirement;
 mod resolved;
 mod sample;
+mod scheduler;
 mod selector;
 mod settings;
 mod step;
@@ -33,6 +35,7 @@ pub(crate) use node::{Node, Origin, Value};
 pub(crate) use output::{Log, MAX_SAMPLES, Output};
 pub(crate) use overrides::{Override, VERSION};
 pub use plugins::Plugins;
+pub(crate) use random::Dice;
 pub(crate) use requirement::{Requirement, RequirementSettings};
 pub(crate) use settings::ScenarioSettings;
 
@@ -69,6 +72,8 @@ pub struct Scenario {
     pub(crate) requirements: Vec<Requirement>,
     pub(crate) inputs: Arc<Inputs>,
     pub(crate) plugins: Plugins,
+    /// The first point whose decisions are the caller's to take.
+    external_point: Option<usize>,
 }
 
 /// `base` with some steps of a sweep laid over it.
@@ -166,6 +171,15 @@ impl Scenario {
             replay::has_the_real_cluster(&self.base, &document, &self.setup(point).ok()?).then_some(point)
         };
         (0..self.point_count().min(MOST_POINTS)).filter_map(is_as_recorded).collect()
+    }
+
+    /// An error if some point has nobody to take its decisions.
+    pub(crate) fn check_runs_alone(&self) -> Result<()> {
+        let Some(point) = self.external_point else { return Ok(()) };
+        let error = Error::input("\"external\" leaves every decision to a program that steps through the run").with_help(
+            "choose another kind, register a scheduler of your own, or drive a `Simulation` with `next_decision`: see docs/schedulers.md",
+        );
+        Err(self.at_point(point, self.document(point)?.locate(error.at_key("kind").at_key("manager"))))
     }
 
     /// The whole scenario, with `extends` and the overrides worked in and its paths as they were written.

@@ -22,13 +22,15 @@ pub(crate) enum Log {
     Machines,
     /// A row a choice of the selector.
     Decisions,
+    /// A row an attempt of a task.
+    Tasks,
 }
 
 impl Log {
-    pub(crate) const ALL: [Self; 4] = [Self::Jobs, Self::Timeline, Self::Machines, Self::Decisions];
+    pub(crate) const ALL: [Self; 5] = [Self::Jobs, Self::Timeline, Self::Machines, Self::Decisions, Self::Tasks];
 
     pub(crate) fn name(self) -> &'static str {
-        ["jobs", "timeline", "machines", "decisions"][self as usize]
+        ["jobs", "timeline", "machines", "decisions", "tasks"][self as usize]
     }
 }
 
@@ -42,7 +44,7 @@ pub(crate) struct Output {
     every: Option<Time>,
     /// Of the logs and data sets.
     format: Option<Format>,
-    /// Break the waits down by these, in breakdown.csv.
+    /// Break the waits down by these, in breakdown.csv. Pools also get their use and cost.
     by: Option<OneOrMore<By>>,
 }
 
@@ -67,7 +69,7 @@ impl Output {
     }
 
     pub(crate) fn by(&self) -> Vec<By> {
-        [By::User, By::Size]
+        [By::User, By::Size, By::Pool]
             .into_iter()
             .filter(|by| self.by.as_ref().is_some_and(|given| given.all().contains(by)))
             .collect()

@@ -1,16 +1,22 @@
 //! Policies written in Rust that scenarios can name.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use crate::cluster::{PlacementRule, RuleBox};
+use crate::error::Result;
+use crate::execution::{PlacementRule, RuleBox};
 use crate::manager::{OrderBox, QueueOrder};
+use crate::sim::scheduler::{Options, Scheduler, SchedulerBox};
 use crate::sim::switching::{Selector, SelectorBox};
+
+type MakeScheduler = Arc<dyn Fn(&Options<'_>) -> Result<SchedulerBox> + Send + Sync>;
 
 /// Policies of your own, by the names under which a scenario chooses and sweeps them like built-in ones.
 ///
 /// A name here hides a built-in of the same name, so a later release cannot change what your scenarios mean.
 #[derive(Clone, Default)]
 pub struct Plugins {
+    pub(super) schedulers: BTreeMap<String, MakeScheduler>,
     pub(super) placements: BTreeMap<String, RuleBox>,
     pub(super) orders: BTreeMap<String, OrderBox>,
     pub(super) selectors: BTreeMap<String, SelectorBox>,
@@ -20,6 +26,18 @@ impl Plugins {
     /// None yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Adds a value for `manager.kind`. `make` reads `[manager.options]`, and is called for each point of a sweep.
+    #[must_use]
+    pub fn scheduler<S: Scheduler>(
+        mut self,
+        name: &str,
+        make: impl Fn(&Options<'_>) -> Result<S> + Send + Sync + 'static,
+    ) -> Self {
+        let boxed = move |options: &Options<'_>| make(options).map(|scheduler| Box::new(scheduler) as SchedulerBox);
+        self.schedulers.insert(name.to_owned(), Arc::new(boxed));
+        self
     }
 
     /// Adds a value for `manager.placement`.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::Scenario;
-use crate::engine::{Seed, Stream};
+use super::{Dice, Scenario};
+use crate::engine::Seed;
 use crate::execution::{JobRecord, Outcome};
 use crate::manager::ManagerKind;
 use crate::pool::Lease;
@@ -19,110 +19,6 @@ const MANAGERS: [&str; 7] = [
     "kind = 'batch'\nbatch.backfill = 'easy'",
     "kind = 'batch'\nbatch.backfill = 'conservative'",
 ];
-
-struct Dice(Stream);
-
-impl Dice {
-    fn new(case: u64) -> Self {
-        Self(Seed { seed: case, replication: 0 }.stream("properties", "scenario"))
-    }
-
-    fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
-        choices[self.0.below(choices.len())]
-    }
-
-    /// One line from each list.
-    fn lines(&mut self, lists: &[&[&str]]) -> String {
-        lists.iter().map(|choices| format!("{}\n", self.pick(choices))).collect()
-    }
-
-    fn pools(&mut self, volatile: bool) -> String {
-        let mut text = String::new();
-        for name in ["a", "b"] {
-            text += &format!("[pool.{name}]\nprice = 0.7\n");
-            text += &self.lines(&[
-                &["machines = 1", "machines = 3"],
-                &["cpus = 4", "cpus = 6"],
-                &["", "memory = '8GiB'"],
-                &["", "gpus = 2"],
-            ]);
-            if volatile {
-                text += &self.lines(&[
-                    &["", "boot = 3"],
-                    &["", "billing = 'aws'", "billing = { increment = 20, boot = true }"],
-                    &["", "", "scale = { max = 4, idle = 5 }", "scale = { min = 1, max = 3 }"],
-                    &["", "failures = { between = { dist = 'exponential', mean = 150 }, repair = 9 }", "outages = [{ machine = 1, at = 20, repair = 30 }]"],
-                    &[
-                        "",
-                        "market = { lifetime = { dist = 'exponential', mean = 120 }, notice = 4 }",
-                        "market = { prices = [[0, 0.2], [30, 2], [33, 0.1], [90, 3], [140, 0.3]], bid = 1, notice = 6 }",
-                        "market = { availability = [[0, 3], [25, 1], [60, 0], [80, 4]] }",
-                    ],
-                ]);
-            }
-        }
-        // No roomier than the machines that it stands in for, or a job could wait for them to fail.
-        let spare = "[pool.spare]\ncpus = 4\nmemory = '8GiB'\nprice = 2\nboot = 2\nfallback.for = ['a', 'b']\n";
-        text + if volatile { self.pick(&["", spare]) } else { "" }
-    }
-
-    /// Jobs whose whole work can be told from their fields.
-    fn plain_workload(&mut self, name: &str) -> String {
-        format!("[workload.{name}]\ncount = 30\n")
-            + &self.lines(&[
-                &[
-                    "gap = 3",
-                    "gap = { dist = 'exponential', mean = 4 }",
-                    "gap = { dist = 'empirical', values = [0, 0, 10] }",
-                ],
-                &[
-                    "runtime = 10",
-                    "runtime = { dist = 'exponential', mean = 12 }",
-                    "runtime = { dist = 'empirical', values = [1, 5, 30] }",
-                ],
-                &["", "tasks = { dist = 'exponential', mean = 3 }"],
-                &["", "cpus = { dist = 'empirical', values = [0.5, 1, 3, 4, 7] }", "cpus = 2"],
-                &["", "memory = { dist = 'uniform', min = 0, max = '7GiB' }"],
-                &["", "", "gpus = { dist = 'empirical', values = [0, 1] }"],
-                &["", "agents = 3"],
-            ])
-    }
-
-    fn options(&mut self) -> String {
-        self.lines(&[
-            &[
-                "placement = 'first-fit'",
-                "placement = 'best-fit'",
-                "placement = 'worst-fit'",
-                "placement = 'random'",
-                "placement = { kind = 'packed', window = 2, headroom = 0.1 }",
-            ],
-            &["", "think = { job = 0.5, task = 0.25 }"],
-            &["", "retry = 1"],
-            &["", "two-level = { round_delay = 0.5, allocator_think = 0.25, min_offer = 1 }"],
-            &["", "shared-state = { conflict = 'sequence' }", "shared-state = { commit = 'all-or-nothing' }"],
-        ])
-    }
-
-    /// All of a scenario but its manager's kind, using every feature that bears on the books.
-    fn anything(&mut self, volatile: bool) -> String {
-        let mut text = self.lines(&[&["", "duration = 100"], &["", "warmup = 10"]]) + &self.pools(volatile);
-        text +=
-            self.pick(&["", "[pool.odd]\nmachines = 2\ncpus = 2\nspeed = { dist = 'uniform', min = 0.5, max = 2 }\n"]);
-        for name in ["x", "y"] {
-            text += &self.plain_workload(name);
-            text += &self.lines(&[
-                &["", "", "pools = 'a'", "pools = ['b']"],
-                &["", "limit = 15"],
-                &["", "spread = 0.5"],
-                &["", "restarts = 0", "restarts = 1"],
-                &["", "checkpoint = { every = 4, cost = 1 }", "checkpoint = { on_notice = true, cost = 2 }"],
-            ]);
-        }
-        text += "[workload.chain]\njobs = [{ id = 'p', runtime = 9, tasks = 2 }, { runtime = 0, after = 'p' }, { runtime = 3, cpus = 0, after = [2] }]\n";
-        text + "[manager]\n" + &self.options() + self.pick(&["", "abandon = { unplaced = 3, attempts = 8 }\n"])
-    }
-}
 
 /// A run with all that it has recorded.
 #[derive(Clone)]
@@ -159,7 +55,7 @@ impl Run {
                 } else {
                     ManagerKind::TwoLevel
                 }),
-                Pause::Records => {}
+                Pause::Records | Pause::Decision => {}
                 Pause::Reached | Pause::Ended => return,
             }
         }

@@ -16,7 +16,7 @@ use super::plugins::Plugins;
 use super::requirement::RequirementSettings;
 use crate::cluster::BackgroundSettings;
 use crate::error::{AtKey, Error, Result, require, suggestion};
-use crate::manager::ManagerSettings;
+use crate::manager::{ManagerSettings, Policy};
 use crate::pool::{Files, Pool, PoolSettings, RandomStart, check_pools, layout_of};
 use crate::sim::{Setup, World};
 use crate::table::parse_timestamp;
@@ -90,7 +90,10 @@ impl ScenarioSettings {
         self.output.iter().try_for_each(|output| output.check(duration)).at_key("output")?;
         let start = self.start.as_deref().map(parse_start).transpose().at_key("start")?;
         let manager = self.manager.clone().unwrap_or_default();
-        let policy = manager.check(&plugins.placements, &plugins.orders).at_key("manager")?;
+        let schedulers = Vec::from_iter(plugins.schedulers.keys().map(String::as_str));
+        let policy = manager.check(&plugins.placements, &plugins.orders, &schedulers).at_key("manager")?;
+        let options = manager.options.unwrap_or_default();
+        let scheduler = super::scheduler::check(&policy, &options, plugins).at_key("manager")?;
 
         if self.pool.is_empty() {
             return Err(
@@ -110,17 +113,13 @@ impl ScenarioSettings {
             duration,
             start: start.as_ref(),
             think: manager.think.unwrap_or_default(),
-            gangs: policy.starts_gangs(),
+            gangs: policy.starts_gangs() || scheduler.as_ref().is_some_and(|scheduler| scheduler.has_gangs()),
             users: &mut users,
             pool_set: &mut |names| Ok(layout.set_of(self.find_pools(names)?)),
             read_column: &|file, column| inputs.column(file, column),
             read_trace: &|request| inputs.trace(request),
         })?;
-        if let Some(staged) = workloads.iter().find(|workload| !workload.stages().is_empty() && workload.gang) {
-            let error = Error::input("run in waves, which the batch manager does not allow")
-                .with_help("choose another `manager.kind`");
-            return Err(error.at_key("stages").at_key(&staged.name).at_key("workload"));
-        }
+        check_gangs(&workloads, &policy).at_key("workload")?;
         let mut links = Links::new(&workloads)?;
         for pool in &mut pools {
             pool.find_jobs(|id| links.watch(&workloads, id)).at_key(&pool.name).at_key("pool")?;
@@ -143,12 +142,12 @@ impl ScenarioSettings {
             follows_jobs: pools.iter().any(|pool| pool.scales() || pool.watches_deadlines()),
             pools: pools.into(),
             workloads: workloads.into(),
-            users,
+            users: Arc::new(users),
             links,
             policy,
         };
         let mut setup =
-            Setup { seed: self.seed.unwrap_or(1), world: Arc::new(world), selection: None, labelling: None };
+            Setup { seed: self.seed.unwrap_or(1), world: Arc::new(world), scheduler, selection: None, labelling: None };
         if setup.policy.switches() {
             let selection = super::selector::check(&setup, inputs, plugins);
             setup.selection = Some(selection.at_key("selector").at_key("switching").at_key("manager")?);
@@ -182,6 +181,23 @@ impl ScenarioSettings {
             .map(|name| self.pool.get_index_of(*name).map(|index| index as u16).ok_or_else(|| unknown(name)))
             .collect()
     }
+}
+
+/// Errors are keyed from within `[workload]`.
+fn check_gangs(workloads: &[Workload], policy: &Policy) -> Result<()> {
+    let name = &policy.name;
+    for workload in workloads.iter().filter(|workload| workload.gang) {
+        if !workload.stages().is_empty() {
+            let error = Error::input(format!("run in waves, which the {name} manager does not allow"));
+            return Err(error.with_help("choose another `manager.kind`").at_key("stages").at_key(&workload.name));
+        }
+        if !policy.allows_gangs() {
+            let error = Error::input(format!("the {name} manager starts tasks one by one, so it cannot run gangs"));
+            let help = "choose `manager.kind = \"batch\"` or a scheduler of your own";
+            return Err(error.with_help(help).at_key("gang").at_key(&workload.name));
+        }
+    }
+    Ok(())
 }
 
 /// With a time zone, with an offset, or else in UTC.

@@ -28,6 +28,7 @@ pub(super) fn note(setup: &Setup, document: &Node, inputs: &Inputs) {
     point.idle_pools();
     point.idle_keys_of_pools();
     point.idle_keys_of_agents();
+    point.idle_placement();
     point.idle_notices();
     point.ignored_priorities();
     if setup.policy.kind == ManagerKind::Batch {
@@ -128,18 +129,28 @@ impl Point<'_> {
 
     fn idle_keys_of_agents(&self) {
         let (kind, workloads) = (self.setup.policy.kind, &self.setup.workloads);
-        if kind == ManagerKind::Batch && workloads.iter().any(|workload| !workload.think.time(1).is_zero()) {
-            self.inputs.warn("the batch manager has no agents, so it ignores `think`".to_owned());
+        let (name, has_agents) =
+            (&self.setup.policy.name, kind != ManagerKind::Batch && !self.setup.policy.delegates());
+        if !has_agents && workloads.iter().any(|workload| !workload.think.time(1).is_zero()) {
+            self.inputs.warn(format!("the {name} manager has no agents, so it ignores `think`"));
         }
         for key in ["retry", "abandon"].into_iter().filter(|key| self.written(&["manager", key]).is_some()) {
-            let warning =
-                format!("the batch manager has no agents, so it ignores `{key}`: remove it, or choose another `kind`");
-            self.inputs.note_effect(kind != ManagerKind::Batch, warning);
+            let warning = format!(
+                "a manager with no agents, such as batch, ignores `{key}`: remove it, or choose another `kind`"
+            );
+            self.inputs.note_effect(has_agents, warning);
         }
         if workloads.iter().any(|workload| workload.agents > 1) {
             let warning =
                 "`agents` has no effect under a manager with one queue: choose \"two-level\" or \"shared-state\"";
-            self.inputs.note_effect(!matches!(kind, ManagerKind::Monolithic | ManagerKind::Batch), warning.to_owned());
+            self.inputs.note_effect(has_agents && kind != ManagerKind::Monolithic, warning.to_owned());
+        }
+    }
+
+    fn idle_placement(&self) {
+        if self.written(&["manager", "placement"]).is_some() && self.setup.background.is_none() {
+            let warning = "the sampling manager finds machines by probing, so it ignores `placement`: remove it";
+            self.inputs.note_effect(self.setup.policy.kind != ManagerKind::Sampling, warning.to_owned());
         }
     }
 
@@ -147,7 +158,9 @@ impl Point<'_> {
         let notices = self.pools().filter_map(|pool| Some(pool.market.as_ref()?.notice));
         let Some(longest) = notices.max() else { return };
         // A machine that is given back waits for a save, however long that takes.
-        let gives_back = self.pools().any(|pool| pool.fallback.is_some() || pool.until.is_some());
+        // So does a task that a scheduler preempts with grace.
+        let gives_back =
+            self.setup.policy.delegates() || self.pools().any(|pool| pool.fallback.is_some() || pool.until.is_some());
         for Workload { name, checkpoint, .. } in self.setup.workloads.iter().filter(|one| one.checkpoint.on_notice) {
             let warning = format!(
                 "no market's notice is long enough for `{name}` to save `on_notice`: give one a `notice` of at least the \
@@ -160,7 +173,7 @@ impl Point<'_> {
     fn ignored_priorities(&self) {
         let policy = &self.setup.policy;
         if !policy.heeds_priorities() && self.setup.workloads.iter().any(Workload::has_priorities) {
-            let (kind, fix) = (policy.kind, "they count under `kind = \"batch\"` with `order = \"priority\"`");
+            let (kind, fix) = (&policy.name, "they count under `kind = \"batch\"` with `order = \"priority\"`");
             self.inputs
                 .warn(format!("the jobs have priorities, which the {kind} manager ignores as it is set up: {fix}"));
         }

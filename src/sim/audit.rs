@@ -22,7 +22,10 @@ impl Sim {
 
     /// What each machine can hold. Where pools are merged, the first of each has all its room.
     pub(crate) fn capacities(&self) -> Vec<Resources> {
-        let merged = self.world.size_if_machines_are_alike(&self.state.execution.cluster);
+        let merged = self
+            .world
+            .size_if_machines_are_alike(&self.state.execution.cluster)
+            .filter(|_| !self.state.recording.tasks);
         let of_pools = self.world.layout.pools.iter().flat_map(|pool| {
             (0..pool.machines.len()).map(move |place| match merged {
                 Some(each) if place == 0 => each * pool.capacity.slots(&each) * pool.machines.len() as u32,

@@ -1,13 +1,13 @@
 //! Passes what the execution, the manager and the fleet have done on to each other.
 
-use super::state::{Event, State};
+use super::state::{Pending, State};
 use super::world::World;
 use crate::cloud::{FleetContext, MachineChange};
 use crate::engine::Phase;
 use crate::execution::{Change, StopCause};
-use crate::manager::{Manager, ManagerContext, Timer};
+use crate::manager::{Event, Manager, ManagerContext, Timer};
 use crate::pool::EndedBy;
-use crate::units::Time;
+use crate::units::{Allocation, Time};
 
 impl State {
     /// Passes every change on, and retires the jobs that are over.
@@ -15,7 +15,11 @@ impl State {
     pub(super) fn settle(&mut self, world: &World) {
         loop {
             self.pass_changes_on(world);
-            let Some(record) = self.execution.retire(self.now, &world.links) else { return };
+            let Some(job) = self.execution.retire(self.now, &world.links) else { return };
+            let record = &self.execution.jobs[job].record;
+            if record.eligible.is_some() {
+                self.manager.hear(Event::Ended(self.execution.jobs.handle(job)));
+            }
             self.records.jobs.push(*record);
             if world.links.is_watched(record.spec.key) {
                 self.fleet.job_ended(&world.pools, record.spec.key);
@@ -32,10 +36,13 @@ impl State {
                 Change::Eligible(job) => self.tell_manager(world, |manager, context| manager.submit(context, job)),
                 Change::Started => {
                     self.stall.task_started(self.now);
-                    self.watchdog.progress(self.now);
+                    self.watchdog.task_started(self.now);
                 }
                 Change::Stopped { job, tasks } => {
                     self.tell_manager(world, |manager, context| manager.stopped(context, job, tasks));
+                }
+                Change::Left { job, allocation: Allocation { machine, tasks }, cause } => {
+                    self.manager.hear(Event::Stopped { job: self.execution.jobs.handle(job), machine, tasks, cause });
                 }
                 Change::Requeued(job) => {
                     self.tell_manager(world, |manager, context| manager.take_back(context, job));
@@ -56,7 +63,6 @@ impl State {
             now: self.now,
             policy: &world.policy,
             workloads: &world.workloads,
-            users: &world.users,
             execution: &mut self.execution,
             timers: &mut self.timers,
         };
@@ -65,7 +71,7 @@ impl State {
         for (time, timer) in self.timers.drain(..) {
             // A job that comes back is an arrival, so that all of an instant's are there before anything is decided.
             let phase = if matches!(timer, Timer::Retry(_)) { Phase::Arrivals } else { Phase::Decisions };
-            self.queue.push(time.min(Time::TOO_LATE), phase, Event::Manager(timer));
+            self.queue.push(time.min(Time::TOO_LATE), phase, Pending::Manager(timer));
         }
     }
 
@@ -104,10 +110,12 @@ impl State {
         match change {
             MachineChange::Up { machine, speed } => {
                 self.execution.add_machine(now, machine, speed);
+                self.manager.hear(Event::MachineUp(machine));
                 self.provisioner.machine_emptied(now, &world.pools, &self.fleet, machine);
                 self.set_fleet_timers();
             }
             MachineChange::Warn { machine, gone_at, must_save } => {
+                self.manager.hear(Event::MachineLeaving(machine));
                 for group in self.execution.drain(machine) {
                     self.execution.warn(now, group, gone_at - now, must_save);
                 }
@@ -118,6 +126,7 @@ impl State {
                     self.execution.stop(now, group, cause);
                     self.pass_changes_on(world);
                 }
+                self.manager.hear(Event::MachineDown(machine));
                 self.execution.remove_machine(now, machine);
                 self.pass_changes_on(world);
             }
@@ -125,9 +134,9 @@ impl State {
     }
 
     fn set_fleet_timers(&mut self) {
-        let of_fleet = self.fleet.timers.drain(..).map(|(time, phase, event)| (time, phase, Event::Fleet(event)));
+        let of_fleet = self.fleet.timers.drain(..).map(|(time, phase, event)| (time, phase, Pending::Fleet(event)));
         let reminders = self.provisioner.reminders.drain(..);
-        let of_provisioner = reminders.map(|(time, reminder)| (time, Phase::Scaling, Event::Provisioning(reminder)));
+        let of_provisioner = reminders.map(|(time, reminder)| (time, Phase::Scaling, Pending::Provisioning(reminder)));
         for (time, phase, event) in of_fleet.chain(of_provisioner).filter(|(time, ..)| *time <= Time::LIMIT) {
             self.fleet_events_pending += 1;
             self.queue.push(time, phase, event);

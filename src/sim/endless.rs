@@ -3,6 +3,7 @@
 use super::state::State;
 use super::watches::Watchdog;
 use super::world::World;
+use crate::error::{Error, Result};
 use crate::execution::JobId;
 use crate::units::Time;
 
@@ -11,6 +12,8 @@ const MOST_IDLE_INSTANTS: u64 = 10_000_000;
 /// Fewer will do where no machine is going to come.
 const MOST_INSTANTS_UNAIDED: u64 = 100_000;
 const IDLE_YEAR: (u64, Time) = (1000, Time::from_secs(365 * 86_400));
+/// A scheduler that takes so many decisions in so short a time, while no work moves, is spinning.
+const SPINNING: (u64, Time) = (1_000_000, Time::from_secs(100));
 const MOST_FRUITLESS_RESTARTS: u32 = 10_000;
 
 impl State {
@@ -20,20 +23,51 @@ impl State {
             return;
         }
         self.watchdog.idle_instants += 1;
-        let Watchdog { last_progress, idle_instants } = self.watchdog;
+        let Watchdog { last_progress, idle_instants, .. } = self.watchdog;
         let idle_year = idle_instants > IDLE_YEAR.0 && self.now - last_progress > IDLE_YEAR.1;
         let patience = if self.fleet_events_pending == 0 { MOST_INSTANTS_UNAIDED } else { MOST_IDLE_INSTANTS };
         // Nothing runs, so any ends that are pending are those of tasks that were lost.
         if self.queue.is_empty() || idle_year || idle_instants > patience {
             self.stall.wait_for_ever();
-            let why = self.fleet.why_no_machines(&world.pools).unwrap_or_else(|| {
-                let stalled =
-                    "the manager makes no offer that a waiting job can use; check `min_offer` and `think_on_no_fit`";
-                if self.stall.has_stalled(self.now) { stalled } else { "the machines that are left cannot hold them" }
-                    .to_owned()
-            });
+            let why = self.why_nothing_starts(world);
             self.give_up(format!("jobs were left that can never start: {why}"));
         }
+    }
+
+    fn why_nothing_starts(&mut self, world: &World) -> String {
+        if world.policy.delegates() && self.a_waiting_job_fits() {
+            return format!("the scheduler `{}` started none of them, although there was room", world.policy.name);
+        }
+        self.fleet.why_no_machines(&world.pools).unwrap_or_else(|| {
+            let stalled =
+                "the manager makes no offer that a waiting job can use; check `min_offer` and `think_on_no_fit`";
+            if self.stall.has_stalled(self.now) { stalled } else { "the machines that are left cannot hold them" }
+                .to_owned()
+        })
+    }
+
+    fn a_waiting_job_fits(&mut self) -> bool {
+        let jobs = self.execution.jobs.iter().filter(|(_, job)| job.unplaced > 0);
+        let wanted = Vec::from_iter(jobs.map(|(id, job)| (id, if job.gang { job.unplaced } else { 1 })));
+        wanted.into_iter().any(|(id, tasks)| self.execution.room_for(id, tasks) == tasks)
+    }
+
+    #[inline]
+    pub(super) fn watch_decisions(&mut self, world: &World) -> Result<()> {
+        let watchdog = &mut self.watchdog;
+        watchdog.decisions += 1;
+        if watchdog.decisions < SPINNING.0 {
+            return Ok(());
+        }
+        if self.now - watchdog.decisions_since >= SPINNING.1 {
+            (watchdog.decisions, watchdog.decisions_since) = (0, self.now);
+            return Ok(());
+        }
+        let (name, now) = (&world.policy.name, self.now.rounded());
+        let message = format!(
+            "at {now}, the scheduler `{name}` had taken a million decisions in under 100 s while no job came and no task finished"
+        );
+        Err(Error::input(message).with_help("have it wake itself less often"))
     }
 
     pub(super) fn watch_restarts(&mut self, world: &World, job: JobId) {
@@ -41,7 +75,7 @@ impl State {
             let key = self.execution.jobs[job].spec().key;
             let id = world.workloads[key.workload as usize].id(key.index);
             self.give_up(format!(
-                "job `{id}` lost its machine 10,000 times with nothing saved: give it a `checkpoint`"
+                "job `{id}` lost its machine or was preempted 10,000 times with nothing saved: give it a `checkpoint`"
             ));
         }
     }

@@ -1,10 +1,10 @@
 //! What each event sets in motion.
 
-use super::state::{Event, State};
+use super::state::{Pending, State, Submission};
 use super::world::World;
 use crate::engine::Phase;
 use crate::error::{Error, Result};
-use crate::units::Time;
+use crate::units::{Cpus, Time};
 
 /// The most jobs that may be waiting or running at once, at some 350 bytes each.
 const MAX_LIVE_JOBS: usize = 20_000_000;
@@ -15,26 +15,26 @@ impl State {
     pub(super) fn handle_event(&mut self, world: &World) -> Result<bool> {
         self.due.readings = true;
         match self.queue.pop() {
-            Some(Event::Arrival(workload)) => self.arrive(world, workload)?,
-            Some(Event::Manager(timer)) => {
+            Some(Pending::Arrival(workload)) => self.arrive(world, workload)?,
+            Some(Pending::Manager(timer)) => {
                 self.tell_manager(world, |manager, context| manager.on_timer(context, timer));
                 self.settle(world);
             }
-            Some(Event::Fleet(event)) => {
+            Some(Pending::Fleet(event)) => {
                 self.fleet_events_pending -= 1;
                 self.due.provisioning = true;
                 self.fleet.on_event(self.now, &world.pools, event);
                 self.follow_fleet(world);
             }
-            Some(Event::Provisioning(reminder)) => {
+            Some(Pending::Provisioning(reminder)) => {
                 self.fleet_events_pending -= 1;
                 self.due.provisioning = true;
                 self.provisioner.on_reminder(&self.fleet, reminder);
             }
-            Some(Event::Choice) => {
+            Some(Pending::Choice) => {
                 self.choice_pending = false;
                 if let Some(every) = world.policy.switching.every {
-                    self.queue.push(self.now + every, Phase::Decisions, Event::Choice);
+                    self.queue.push(self.now + every, Phase::Decisions, Pending::Choice);
                 }
                 return Ok(true);
             }
@@ -51,7 +51,12 @@ impl State {
         if let Some(job) = &feed.next {
             self.arrivals_pending += 1;
             // Jobs of one instant arrive in the order of the file.
-            self.queue.push_ranked(job.submit.min(Time::TOO_LATE), Phase::Arrivals, workload, Event::Arrival(workload));
+            self.queue.push_ranked(
+                job.submit.min(Time::TOO_LATE),
+                Phase::Arrivals,
+                workload,
+                Pending::Arrival(workload),
+            );
         }
     }
 
@@ -64,7 +69,15 @@ impl State {
         }
         let Some(spec) = self.feeds[workload as usize].next.take() else { return Ok(()) };
         self.arrivals_pending -= 1;
-        self.watchdog.progress(self.now);
+        self.watchdog.work_moved(self.now);
+        if self.recording.submissions {
+            self.records.submissions.push(Submission {
+                job: spec.key,
+                queued_jobs: self.execution.jobs.counts().waiting_jobs,
+                backlog: self.execution.jobs.backlog(),
+                free_cpus: Cpus(self.execution.cluster.totals().unused_cpus),
+            });
+        }
         self.execution.submit(self.now, spec, &world.links);
         self.due.provisioning |= world.follows_jobs;
         self.settle(world);
@@ -74,7 +87,7 @@ impl State {
         }
         if world.policy.switches() && world.policy.switching.every.is_none() && !self.choice_pending {
             self.choice_pending = true;
-            self.queue.push(self.now, Phase::Decisions, Event::Choice);
+            self.queue.push(self.now, Phase::Decisions, Pending::Choice);
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use super::state::{Sim, State};
 use super::world::World;
 use crate::engine::Phase;
 use crate::error::{Error, Result};
+use crate::execution::StopCause;
 use crate::manager::{Manager, ManagerKind};
 use crate::units::Time;
 
@@ -19,6 +20,8 @@ pub(crate) enum Pause {
     Records,
     /// A selector should [`Sim::choose`]. If none does, the kind in force stays.
     Choice,
+    /// A scheduler may [`Sim::act`].
+    Decision,
     Ended,
 }
 
@@ -54,8 +57,11 @@ impl Sim {
 impl State {
     fn advance(&mut self, world: &World, until: Time) -> Result<Pause> {
         let horizon = world.duration.unwrap_or(Time::NEVER);
+        self.ended |= self.stuck.is_some();
         while !self.ended {
-            if self.records.jobs.len() + self.records.leases.len() >= RECORDS_A_PAUSE {
+            if self.records.jobs.len() + self.records.leases.len() + self.execution.task_records.len()
+                >= RECORDS_A_PAUSE
+            {
                 return Ok(Pause::Records);
             }
             match self.next_step(horizon) {
@@ -66,7 +72,11 @@ impl State {
                     }
                 }
                 Step::Provision => self.provision(world),
-                Step::Decide => self.decide(world),
+                Step::Decide => {
+                    if self.decide(world)? {
+                        return Ok(Pause::Decision);
+                    }
+                }
                 Step::PassTime => {
                     let next = self.queue.next_time().min(self.execution.next_end()).min(horizon);
                     if !self.pass_time(world, next, until)? {
@@ -106,18 +116,28 @@ impl State {
     #[inline]
     fn end_tasks(&mut self, world: &World) {
         self.due.readings = true;
-        if self.execution.end_next(self.now) {
-            self.watchdog.progress(self.now);
-            self.settle(world);
+        match self.execution.end_next(self.now) {
+            Some(StopCause::Preempted) => {}
+            Some(_) => self.watchdog.work_moved(self.now),
+            None => return,
         }
+        self.settle(world);
     }
 
+    /// Says whether the decision is a scheduler's to take.
     #[inline]
-    fn decide(&mut self, world: &World) {
+    fn decide(&mut self, world: &World) -> Result<bool> {
+        if let Manager::Delegate(delegate) = &mut self.manager {
+            self.due.decision = false;
+            let has_news = delegate.begin_decision();
+            self.watch_decisions(world)?;
+            return Ok(has_news);
+        }
         self.tell_manager(world, Manager::decide);
         // Only what follows from the decision, such as a job set free by another's end, calls for another.
         self.due.decision = false;
         self.settle(world);
+        Ok(false)
     }
 
     /// Moves the clock on to `next`, where something happens, and says whether that is no later than `until`.
@@ -145,6 +165,9 @@ impl State {
         if world.policy.makes_offers() {
             self.locked.set(self.now, self.execution.cluster.locked_cpus().0);
             self.watch_for_stall(next);
+        }
+        if let Manager::Delegate(delegate) = &mut self.manager {
+            delegate.take_readings(self.now, &mut self.execution.cluster);
         }
         if let Some(power) = &mut self.power {
             power.read(self.now, &self.execution.cluster.totals().used_cpus_by_pool);

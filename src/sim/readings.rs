@@ -1,7 +1,7 @@
 //! What a caller can read from a simulation between steps.
 
 use super::state::Sim;
-use crate::execution::JobRecord;
+use crate::execution::{JobRecord, PoolUse, TaskRecord};
 use crate::manager::{Agents, Counters, ManagerKind};
 use crate::metrics::{Bill, RunTotals, WorkloadTotals};
 use crate::pool::Lease;
@@ -21,7 +21,6 @@ pub(crate) struct Snapshot {
     pub(crate) memory_utilization: Option<f64>,
     pub(crate) gpu_utilization: Option<f64>,
     pub(crate) cpu_locked: Option<f64>,
-    pub(crate) manager: ManagerKind,
     /// For each pool: the machines that are booting or up, and its market's price.
     pub(crate) pools: Vec<(u64, Option<f64>)>,
 }
@@ -53,7 +52,12 @@ impl Sim {
     }
 
     pub(crate) fn kind_in_force(&self) -> ManagerKind {
-        self.state.manager.agents().map_or(ManagerKind::Batch, Agents::in_force)
+        self.state.manager.agents().map_or(self.world.policy.kind, Agents::in_force)
+    }
+
+    /// The name of the manager that is in force.
+    pub(crate) fn manager_name(&self) -> &str {
+        if self.world.policy.switches() { self.kind_in_force().name() } else { &self.world.policy.name }
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {
@@ -72,7 +76,6 @@ impl Sim {
             memory_utilization: share(totals.used.memory.0, totals.capacity.memory.0),
             gpu_utilization: share(totals.used.gpus.0, totals.capacity.gpus.0),
             cpu_locked: share(state.execution.cluster.locked_cpus().0, totals.capacity.cpus.0),
-            manager: self.kind_in_force(),
             pools: (0..self.world.pools.len()).map(|pool| state.fleet.status(pool)).collect(),
         }
     }
@@ -87,6 +90,24 @@ impl Sim {
             state.manager.complete_record(state.now, id, job, &mut record);
             record
         })
+    }
+
+    pub(crate) fn open_tasks(&self) -> Vec<TaskRecord> {
+        self.state.execution.open_tasks(self.state.now)
+    }
+
+    /// By pool, if that is recorded.
+    pub(crate) fn pool_use(&self) -> Vec<PoolUse> {
+        self.state.execution.pool_use(self.state.now)
+    }
+
+    /// What each pool has drawn, where it has a `power`.
+    pub(crate) fn joules_by_pool(&self) -> Vec<Option<f64>> {
+        let (state, pools) = (&self.state, &self.world.pools);
+        match &state.power {
+            Some(power) => power.joules(state.now, pools, &state.fleet).collect(),
+            None => vec![None; pools.len()],
+        }
     }
 
     pub(crate) fn open_leases(&self) -> impl Iterator<Item = Lease> {
@@ -147,7 +168,7 @@ impl Sim {
             workloads,
             all,
             bill: self.bill(),
-            energy_kwh: state.power.as_ref().map(|power| power.energy_kwh(now, &world.pools, &state.fleet)),
+            energy_kwh: self.joules_by_pool().into_iter().flatten().reduce(|a, b| a + b).map(|joules| joules / 3.6e6),
         }
     }
 }

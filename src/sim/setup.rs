@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::scheduler::SchedulerBox;
 use super::switching::{Labelling, Selection};
 use super::world::World;
 
@@ -10,6 +11,8 @@ use super::world::World;
 pub(crate) struct Setup {
     pub(crate) seed: u64,
     pub(crate) world: Arc<World>,
+    /// There is one if the manager is on the public trait.
+    pub(crate) scheduler: Option<SchedulerBox>,
     /// There is one just if the manager is switching.
     pub(crate) selection: Option<Selection>,
     pub(crate) labelling: Option<Labelling>,

@@ -5,18 +5,18 @@ use std::sync::Arc;
 use super::watches::{StallWatch, Watchdog};
 use super::world::World;
 use crate::cloud::{Fleet, FleetEvent, PowerMeter, Provisioner, Reminder};
-use crate::cluster::Cluster;
-use crate::engine::{EventQueue, Phase, Seed};
-use crate::execution::{Execution, JobRecord};
+use crate::cluster::{Choose, Cluster, Machine, Plan, Task};
+use crate::engine::{EventQueue, Phase, Random, Seed};
+use crate::execution::{Backlog, Execution, JobRecord, TaskRecord, Tracking};
 use crate::manager::{Manager, Timer};
 use crate::metrics::Bill;
 use crate::pool::Lease;
-use crate::units::{Integral, Time};
-use crate::workload::{JobSpec, Source};
+use crate::units::{Cpus, Integral, Time};
+use crate::workload::{JobKey, JobSpec, Source};
 
-/// All but the ends of tasks, which the execution keeps.
+/// An event that is to come: any but the end of tasks, which the execution keeps.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Event {
+pub(super) enum Pending {
     /// The next job of this workload.
     Arrival(u32),
     Manager(Timer),
@@ -32,6 +32,21 @@ pub(crate) struct Recording {
     /// What held each job up.
     pub(crate) wait_causes: bool,
     pub(crate) arrivals: bool,
+    /// What each job found when it came.
+    pub(crate) submissions: bool,
+    /// Where each task ran.
+    pub(crate) tasks: bool,
+    /// The use of each pool.
+    pub(crate) pools: bool,
+}
+
+/// What a job found when it was submitted, itself left out.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Submission {
+    pub(crate) job: JobKey,
+    pub(crate) queued_jobs: u64,
+    pub(crate) backlog: Backlog,
+    pub(crate) free_cpus: Cpus,
 }
 
 /// What has happened since the caller last cleared it.
@@ -41,6 +56,8 @@ pub(crate) struct Records {
     pub(crate) leases: Vec<Lease>,
     /// The jobs that were submitted, of which a selector's features are made.
     pub(crate) arrivals: Vec<JobSpec>,
+    pub(crate) submissions: Vec<Submission>,
+    pub(crate) tasks: Vec<TaskRecord>,
 }
 
 impl Records {
@@ -48,6 +65,8 @@ impl Records {
         self.jobs.clear();
         self.leases.clear();
         self.arrivals.clear();
+        self.submissions.clear();
+        self.tasks.clear();
     }
 }
 
@@ -71,12 +90,16 @@ pub(super) struct Due {
 #[derive(Clone)]
 pub(super) struct State {
     pub(super) now: Time,
-    pub(super) queue: EventQueue<Event>,
+    pub(super) queue: EventQueue<Pending>,
     pub(super) due: Due,
     pub(super) execution: Execution,
     pub(super) manager: Manager,
     /// Scratch: those that the manager has just set.
     pub(super) timers: Vec<(Time, Timer)>,
+    /// Scratch: where a scheduler's tasks go.
+    pub(super) plan: Plan,
+    /// A scheduler's own.
+    pub(super) random: Random,
     pub(super) fleet: Fleet,
     pub(super) provisioner: Provisioner,
     pub(super) feeds: Vec<Feed>,
@@ -119,32 +142,69 @@ impl Sim {
         self.state.ended
     }
 
+    #[inline]
     pub(crate) fn records(&mut self) -> &mut Records {
+        self.state.records.tasks.append(&mut self.state.execution.task_records);
         &mut self.state.records
+    }
+
+    /// A fork that records nothing but what the metrics need.
+    pub(crate) fn for_look_ahead(&self) -> Self {
+        let mut fork = self.clone();
+        fork.state.recording = Recording::default();
+        fork.stop_recording_tasks();
+        fork.records().clear();
+        fork
+    }
+
+    /// Keeps no more records of tasks.
+    pub(crate) fn stop_recording_tasks(&mut self) {
+        self.state.execution.record_tasks(false);
     }
 }
 
 impl State {
     fn new(world: &World, seed: Seed, recording: Recording) -> Self {
-        let mut cluster = Cluster::new(world.layout.clone(), &world.policy.placement, world.background.as_ref(), seed);
+        let mut own_rule = world
+            .policy
+            .rule
+            .clone()
+            .map(|mut rule| move |task: &Task, machines: &[Machine<'_>]| rule.for_background(task, machines));
+        let choose = own_rule.as_mut().map(|choose| choose as Choose<'_>);
+        let mut cluster =
+            Cluster::new(world.layout.clone(), &world.policy.placement, choose, world.background.as_ref(), seed);
         let fleet = Fleet::new(&world.pools, world.random_start, world.duration.is_none(), seed, &mut cluster);
-        if let Some(each) = world.size_if_machines_are_alike(&cluster) {
+        if let Some(each) = world.size_if_machines_are_alike(&cluster).filter(|_| !recording.tasks) {
             cluster.merge_pools(each);
+        }
+        let tracking = Tracking {
+            tasks: recording.tasks,
+            pools: recording.pools,
+            backlog: recording.submissions,
+            ..world.tracking()
+        };
+        let mut execution =
+            Execution::new(cluster, &world.pools, &world.workloads, &world.users, world.warmup, tracking, seed);
+        if let Some(rule) = &world.policy.rule {
+            execution.use_rule(rule, seed);
         }
         let feed = |(index, workload)| Feed { source: Source::new(index, workload, seed), next: None };
         let mut state = Self {
             now: Time::ZERO,
             queue: EventQueue::new(),
             due: Due { provisioning: !world.fixed, decision: false, readings: true },
-            execution: Execution::new(cluster, &world.pools, &world.workloads, world.warmup, world.tracking(), seed),
+            execution,
             manager: Manager::new(
                 &world.policy,
                 &world.workloads,
                 world.warmup,
                 world.common_need(),
                 recording.wait_causes,
+                seed,
             ),
             timers: Vec::new(),
+            plan: Plan::default(),
+            random: Random::new(seed.stream("manager", "scheduler")),
             provisioner: Provisioner::new(&world.pools),
             feeds: (0..).zip(world.workloads.iter()).map(feed).collect(),
             arrivals_pending: 0,
@@ -166,7 +226,7 @@ impl State {
             state.draw_arrival(world, workload);
         }
         if let Some(every) = world.policy.switching.every.filter(|_| world.policy.switches()) {
-            state.queue.push(every, Phase::Decisions, Event::Choice);
+            state.queue.push(every, Phase::Decisions, Pending::Choice);
         }
         state
     }

@@ -36,13 +36,23 @@ impl StallWatch {
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Watchdog {
+    /// When a job last came, or a task started or ended, and how many instants have passed since with nothing running.
     pub(super) last_progress: Time,
     pub(super) idle_instants: u64,
+    /// The decisions of a scheduler since a job last came or a task ran to its end, and since when they are counted.
+    pub(super) decisions: u64,
+    pub(super) decisions_since: Time,
 }
 
 impl Watchdog {
     #[inline]
-    pub(super) fn progress(&mut self, now: Time) {
-        *self = Self { last_progress: now, idle_instants: 0 };
+    pub(super) fn task_started(&mut self, now: Time) {
+        (self.last_progress, self.idle_instants) = (now, 0);
+    }
+
+    /// A job has come, or a task has run to its end. Neither can be made to happen again and again.
+    #[inline]
+    pub(super) fn work_moved(&mut self, now: Time) {
+        *self = Self { last_progress: now, decisions_since: now, ..Self::default() };
     }
 }

@@ -19,7 +19,7 @@ pub(crate) struct World {
     pub(crate) random_start: RandomStart,
     pub(crate) background: Option<Background>,
     pub(crate) workloads: Arc<[Workload]>,
-    pub(crate) users: Users,
+    pub(crate) users: Arc<Users>,
     pub(crate) links: Links,
     pub(crate) policy: Policy,
     /// Every machine is there from start to end.
@@ -31,10 +31,14 @@ pub(crate) struct World {
 impl World {
     pub(super) fn tracking(&self) -> Tracking {
         let scales = self.pools.iter().any(Pool::scales);
+        let volatile = self.pools.iter().any(Pool::is_volatile);
         Tracking {
-            groups: self.pools.iter().any(Pool::is_volatile),
+            groups_by_job: volatile || self.policy.delegates() || self.policy.rule.is_some(),
+            groups_by_machine: volatile,
+            departures: self.policy.delegates(),
             waiting_needs: scales || self.policy.makes_offers(),
             empty_machines: scales,
+            ..Tracking::default()
         }
     }
 

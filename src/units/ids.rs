@@ -1,15 +1,24 @@
 //! How jobs and machines refer to each other.
 
+use std::fmt;
+
 use super::Resources;
 
-/// A machine's place among all that could exist, pool after pool.
+/// One of the machines that could exist. A machine that is launched in the place of another has the same id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct MachineId(pub(crate) u32);
+pub struct MachineId(pub(crate) u32);
 
 impl MachineId {
+    /// Its place among them all, pool after pool, from 0.
     #[inline]
-    pub(crate) fn index(self) -> usize {
+    pub fn index(self) -> usize {
         self.0 as usize
+    }
+}
+
+impl fmt::Display for MachineId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "machine with index {}", self.0)
     }
 }
 

@@ -11,7 +11,8 @@ mod resources;
 mod time;
 
 pub(crate) use either::{Either, ListOrTable, Name, OneOrMore};
-pub(crate) use ids::{Allocation, MachineId, Need, PoolSetId};
+pub use ids::MachineId;
+pub(crate) use ids::{Allocation, Need, PoolSetId};
 pub(crate) use integral::Integral;
 pub(crate) use meter::{Areas, Meter};
 pub(crate) use quantity::{Quantity, QuantityVisitor, Written, quantity_serde};

@@ -41,6 +41,11 @@ impl Time {
         Self(seconds.saturating_mul(NANOS_PER_SECOND))
     }
 
+    /// So many seconds, to the nearest nanosecond. What is negative or not a number gives zero.
+    pub fn from_secs_f64(seconds: f64) -> Self {
+        Self((seconds * NANOS_PER_SECOND as f64).round() as u64)
+    }
+
     /// In seconds, to the precision of a float.
     pub fn as_secs_f64(self) -> f64 {
         self.0 as f64 / NANOS_PER_SECOND as f64

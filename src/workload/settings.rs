@@ -118,6 +118,8 @@ with_job_fields! {
         stages: Option<Vec<StageSettings>>,
         /// Each task's time also varies, log-normally, with this coefficient of variation.
         spread: Option<f64>,
+        /// Each job's tasks start together, and hold their room until the last one ends.
+        gang: Option<bool>,
         /// How many scheduling agents share the jobs; default 1.
         agents: Option<u32>,
         /// In place of the manager's.
@@ -162,7 +164,7 @@ impl WorkloadSettings {
         };
         Ok(Workload {
             name: name.to_owned(),
-            gang: context.gangs,
+            gang: context.gangs || self.gang == Some(true),
             agents,
             think: self.think.unwrap_or_default().or(context.think),
             spread: (spread > 0.0).then(|| Distribution::lognormal(1.0, spread)),
@@ -191,7 +193,8 @@ impl WorkloadSettings {
         if let Some(other) = given.next() {
             return Err(Error::input(format!("cannot stand beside `{kind}`")).with_help(help).at_key(other));
         }
-        let keys: [(&str, bool, &[&str]); 13] = [
+        let keys: [(&str, bool, &[&str]); 14] = [
+            ("gang", self.gang == Some(true), &["gap", "trace", "jobs"]),
             ("tasks", self.tasks.is_some(), &["gap", "trace", "jobs"]),
             ("count", self.count.is_some(), &["gap", "trace", "jobs"]),
             ("limit", self.limit.is_some(), &["gap", "trace", "jobs"]),

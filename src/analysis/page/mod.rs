@@ -1,6 +1,7 @@
 //! The report of an experiment. A new chart is a function that adds to the page, called from [`Results::page`].
 
 mod findings;
+mod machines;
 mod one_run;
 mod sweep;
 mod tables;
@@ -41,6 +42,7 @@ impl Results {
         let sketched = one_run::Sketched::of(&view);
         waits::add(&view, &sketched, &mut page);
         sketched.add(&view, &mut page);
+        machines::add(&view, &sketched, &mut page);
         view.table(&mut page);
         let meanings = METRICS.iter().map(|metric| format!("{}\n    {}\n", metric.name, metric.meaning));
         page.code("What each metric means", meanings.collect::<String>());

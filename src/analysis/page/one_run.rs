@@ -38,12 +38,12 @@ fn coarse_steps(name: &str, sketch: &Sketch, merged: usize, value: impl Fn(&Peri
     Series::steps(name, corners)
 }
 
-fn steps(name: &str, sketch: &Sketch, value: impl Fn(&Period) -> Option<f64>) -> Series {
+pub(super) fn steps(name: &str, sketch: &Sketch, value: impl Fn(&Period) -> Option<f64>) -> Series {
     coarse_steps(name, sketch, 1, value)
 }
 
 impl NamedSketch<'_> {
-    fn titled(&self, title: &str) -> String {
+    pub(super) fn titled(&self, title: &str) -> String {
         if self.name.is_empty() { title.to_owned() } else { format!("{title}: {}", self.name) }
     }
 

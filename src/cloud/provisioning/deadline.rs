@@ -20,11 +20,7 @@ struct WorkLeft<'a> {
 impl WorkLeft<'_> {
     fn own(&self, job: &Job) -> Time {
         let checkpoint = &self.context.workloads[job.spec().workload()].checkpoint;
-        let groups = job
-            .detail
-            .iter()
-            .flat_map(|detail| &detail.groups)
-            .filter_map(|id| self.context.execution.groups().get(*id));
+        let groups = self.context.execution.groups().of(job);
         let running = groups
             .map(|group| group.work - group.progress(self.context.now, checkpoint).done)
             .max()

@@ -1,4 +1,4 @@
-//! Placement rules that users write.
+//! Placement by a rule that a user has written: what it is shown, and the plan that is made of its picks.
 
 use std::ops::ControlFlow;
 
@@ -7,18 +7,9 @@ use crate::cluster::free::FreeCapacity;
 use crate::cluster::layout::{Layout, PoolShape};
 use crate::units::{Bytes, MachineId, Need, Quantity, Resources};
 
-/// Chooses a machine for each task. Register one in [`Plugins`](crate::Plugins), and a scenario can name it.
-///
-/// Each run, and each fork of a run, has a clone of its own. A rule sees every machine that fits, so it is slower on
-/// large clusters than the built-in ones.
-pub trait PlacementRule: Clone + Send + Sync + 'static {
-    /// Picks one of `machines`, which are all that `task` fits, in the scenario's order. There is at least one.
-    fn pick<'a>(&mut self, task: &Task, machines: &'a [Machine<'a>]) -> &'a Machine<'a>;
-}
-
 /// A task to be placed.
 #[derive(Clone, Copy, Debug)]
-pub struct Task(Resources);
+pub struct Task(pub(crate) Resources);
 
 impl Task {
     /// The CPUs that it needs.
@@ -37,7 +28,7 @@ impl Task {
     }
 }
 
-/// A machine as a [`PlacementRule`] sees it, with the earlier tasks of the same attempt already on it.
+/// A machine as a [`PlacementRule`](crate::PlacementRule) sees it, with the earlier tasks of the same attempt already on it.
 #[derive(Clone, Copy, Debug)]
 pub struct Machine<'a> {
     id: MachineId,
@@ -46,6 +37,11 @@ pub struct Machine<'a> {
 }
 
 impl Machine<'_> {
+    /// What a job's [`machines`](crate::JobView::machines) call it by.
+    pub fn id(&self) -> MachineId {
+        self.id
+    }
+
     /// The name of its pool.
     pub fn pool(&self) -> &str {
         &self.pool.name
@@ -77,28 +73,18 @@ impl Machine<'_> {
     }
 }
 
-/// A [`PlacementRule`] of any type.
-pub(crate) trait AnyRule: dyn_clone::DynClone + Send + Sync {
-    fn choose(&mut self, task: &Task, machines: &[Machine<'_>]) -> MachineId;
-}
-dyn_clone::clone_trait_object!(AnyRule);
+/// Picks one of the machines that a task fits.
+pub(crate) type Choose<'a> = &'a mut dyn FnMut(&Task, &[Machine<'_>]) -> MachineId;
 
-pub(crate) type RuleBox = Box<dyn AnyRule>;
-
-impl<R: PlacementRule> AnyRule for R {
-    fn choose(&mut self, task: &Task, machines: &[Machine<'_>]) -> MachineId {
-        self.pick(task, machines).id
-    }
-}
-
-pub(super) fn plan(
-    rule: &mut RuleBox,
+pub(crate) fn plan(
+    choose: Choose<'_>,
     room: &mut FreeCapacity,
     layout: &Layout,
     need: &Need,
     tasks: u32,
     plan: &mut Plan,
 ) {
+    plan.clear();
     let mut machines = Vec::new();
     room.walk(layout, need, |id, free| {
         machines.push(Machine { id, pool: layout.shape_of(id), free: *free });
@@ -108,7 +94,7 @@ pub(super) fn plan(
         if machines.is_empty() {
             break;
         }
-        let chosen = rule.choose(&Task(need.each), &machines);
+        let chosen = choose(&Task(need.each), &machines);
         let index = machines.partition_point(|machine| machine.id < chosen);
         plan.add_task(chosen);
         machines[index].free -= need.each;

@@ -1,6 +1,6 @@
 //! The rules that choose machines. A rule only plans: it takes nothing, so a plan can be committed later or never.
 
-mod custom;
+pub(super) mod custom;
 mod packed;
 mod plan;
 mod random;
@@ -12,8 +12,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::ControlFlow;
 
-pub(crate) use custom::RuleBox;
-pub use custom::{Machine, PlacementRule, Task};
+pub(crate) use custom::Choose;
+pub use custom::{Machine, Task};
 pub(crate) use plan::Plan;
 pub(crate) use settings::{Placement, PlacementSettings};
 
@@ -31,7 +31,6 @@ enum Rule {
     WorstFit,
     Random,
     Packed(Packer),
-    Custom(RuleBox),
 }
 
 /// A rule, with the random stream and the scratch space of one run.
@@ -44,12 +43,12 @@ pub(super) struct Placer {
 impl Placer {
     pub(super) fn new(placement: &Placement, stream: Stream) -> Self {
         let rule = match placement {
-            Placement::FirstFit => Rule::Fill(MachineOrder::Machine),
+            // A rule of the user's is shown the machines in their own order.
+            Placement::FirstFit | Placement::Custom => Rule::Fill(MachineOrder::Machine),
             Placement::BestFit => Rule::Fill(MachineOrder::LeastFree),
             Placement::WorstFit => Rule::WorstFit,
             Placement::Random => Rule::Random,
             Placement::Packed { window, .. } => Rule::Packed(Packer::new(*window)),
-            Placement::Custom(rule) => Rule::Custom(rule.clone()),
         };
         Self { rule, stream }
     }
@@ -60,7 +59,7 @@ impl Placer {
             Rule::Fill(order) => order,
             Rule::WorstFit => MachineOrder::MostFree,
             Rule::Packed(_) => MachineOrder::Fullest,
-            Rule::Random | Rule::Custom(_) => MachineOrder::Machine,
+            Rule::Random => MachineOrder::Machine,
         }
     }
 
@@ -76,10 +75,24 @@ impl Placer {
             Rule::WorstFit => worst_fit(room, layout, need, tasks, plan),
             Rule::Random => random::plan(room, layout, need, tasks, &mut self.stream, plan),
             Rule::Packed(packer) => {
-                packer.plan(room.ranking().classes(layout, need), need, tasks, &mut self.stream, plan)
+                packer.plan(room.ranking().classes(layout, need), need, tasks, false, &mut self.stream, plan)
             }
-            Rule::Custom(rule) => custom::plan(rule, room, layout, need, tasks, plan),
         }
+    }
+
+    /// The same, but it stops short only where no more tasks fit.
+    #[inline]
+    pub(super) fn plan_all(
+        &mut self,
+        room: &mut FreeCapacity,
+        layout: &Layout,
+        need: &Need,
+        tasks: u32,
+        plan: &mut Plan,
+    ) {
+        let Rule::Packed(packer) = &mut self.rule else { return self.plan(room, layout, need, tasks, plan) };
+        plan.clear();
+        packer.plan(room.ranking().classes(layout, need), need, tasks, true, &mut self.stream, plan);
     }
 }
 

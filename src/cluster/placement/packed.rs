@@ -43,13 +43,25 @@ impl Packer {
         Self { window, stretches, open: Vec::new() }
     }
 
-    pub(super) fn plan(&mut self, classes: Classes<'_>, need: &Need, tasks: u32, stream: &mut Stream, plan: &mut Plan) {
+    /// A task whose draws all miss ends the attempt or, with `insist`, begins again at the top.
+    pub(super) fn plan(
+        &mut self,
+        classes: Classes<'_>,
+        need: &Need,
+        tasks: u32,
+        insist: bool,
+        stream: &mut Stream,
+        plan: &mut Plan,
+    ) {
         let mut order = Unrolled { classes, class: None, each: need.each, slots: 0, seen: 0 };
         self.open.clear();
         let mut top = self.window_at(0, &mut order);
         'tasks: for _ in 0..tasks {
             let (mut anchor, mut window) = (0, top);
             let chosen = loop {
+                if insist && window.is_none() {
+                    (anchor, window) = (0, top);
+                }
                 let Some((fitting, stretch)) = window else { break 'tasks };
                 let index = ((u128::from(stream.bits()) * u128::from(stretch)) >> 64) as usize;
                 if index < fitting {

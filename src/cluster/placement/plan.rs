@@ -35,6 +35,16 @@ impl Plan {
         self.tasks += tasks;
     }
 
+    /// Takes these machines, each with its number of tasks. The numbers must add up within a `u32`.
+    #[inline]
+    pub(crate) fn set(&mut self, machines: &[(MachineId, u32)]) {
+        self.clear();
+        for (machine, tasks) in machines.iter().filter(|(_, tasks)| *tasks > 0) {
+            self.add_allocation(*machine, *tasks);
+        }
+        self.merge_allocations();
+    }
+
     /// Notes the next task's machine. Its allocation must be added too, or made by [`Self::tally`].
     #[inline]
     pub(super) fn add_task(&mut self, machine: MachineId) {
@@ -44,13 +54,19 @@ impl Plan {
     /// Makes the allocations from the single tasks.
     pub(super) fn tally(&mut self) {
         self.allocations.extend(self.order.iter().map(|machine| Allocation { machine: *machine, tasks: 1 }));
+        self.merge_allocations();
+        self.tasks = self.order.len() as u32;
+    }
+
+    /// Leaves one allocation for each machine.
+    #[inline]
+    fn merge_allocations(&mut self) {
         self.allocations.sort_unstable_by_key(|allocation| allocation.machine);
         self.allocations.dedup_by(|next, kept| {
             let same = next.machine == kept.machine;
-            kept.tasks += u32::from(same);
+            kept.tasks += if same { next.tasks } else { 0 };
             same
         });
-        self.tasks = self.order.len() as u32;
     }
 
     /// Cuts each allocation down to what `allowed` says, and returns how many tasks were cut.

@@ -1,11 +1,8 @@
 //! `manager.placement`.
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::RuleBox;
 use crate::error::{Error, Result, require, suggestion};
 use crate::units::Either;
 
@@ -38,7 +35,8 @@ pub(crate) enum Placement {
         window: u32,
         headroom: f64,
     },
-    Custom(RuleBox),
+    /// A rule of the user's, which is not the cluster's to hold.
+    Custom,
 }
 
 impl Placement {
@@ -48,7 +46,15 @@ impl Placement {
 }
 
 impl PlacementSettings {
-    pub(crate) fn check(&self, plugged: &BTreeMap<String, RuleBox>) -> Result<Placement> {
+    pub(crate) fn name(&self) -> &str {
+        match &self.0 {
+            Either::Word(kind) => kind,
+            Either::Long(options) => &options.kind,
+        }
+    }
+
+    /// `plugged` has the names of the user's own rules.
+    pub(crate) fn check(&self, plugged: &[&str]) -> Result<Placement> {
         let (kind, window, headroom) = match &self.0 {
             Either::Word(kind) => (kind, None, None),
             Either::Long(options) => (&options.kind, options.window, options.headroom),
@@ -56,8 +62,8 @@ impl PlacementSettings {
         let (window, headroom) = (window.unwrap_or(50), headroom.unwrap_or(0.0));
         require(window <= 1_000_000, "window", "must be at most 1,000,000")?;
         require((0.0..1.0).contains(&headroom), "headroom", "must be a share from 0 up to, but not including, 1")?;
-        if let Some(rule) = plugged.get(kind) {
-            return Ok(Placement::Custom(rule.clone()));
+        if plugged.contains(&kind.as_str()) {
+            return Ok(Placement::Custom);
         }
         Ok(match kind.as_str() {
             "first-fit" => Placement::FirstFit,
@@ -66,7 +72,7 @@ impl PlacementSettings {
             "random" => Placement::Random,
             "packed" => Placement::Packed { window, headroom },
             _ => {
-                let known = BUILT_IN.into_iter().chain(plugged.keys().map(String::as_str));
+                let known = BUILT_IN.into_iter().chain(plugged.iter().copied());
                 return Err(
                     Error::input(format!("there is no placement rule `{kind}`")).with_help(suggestion(kind, known))
                 );

@@ -27,6 +27,7 @@ use super::attribution::WaitAttribution;
 use super::context::ManagerContext;
 use super::settings::Policy;
 use crate::cluster::Plan;
+use crate::engine::Seed;
 use crate::execution::{Job, JobId, JobRecord, JobState, WaitCause};
 use crate::units::{Need, Time};
 
@@ -39,13 +40,13 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
-    pub(super) fn new(policy: &Policy, common_need: Option<Need>, explain_waits: bool) -> Self {
+    pub(super) fn new(policy: &Policy, common_need: Option<Need>, explain_waits: bool, seed: Seed) -> Self {
         let rule = if policy.batch.backfill == Backfill::None { WaitCause::Queue } else { WaitCause::Promise };
         Self {
             queues: Vec::new(),
             starter: Starter {
                 running: RunningJobs::new(common_need.is_none()),
-                ranker: Ranker::new(policy.batch.order.clone()),
+                ranker: Ranker::new(policy.batch.order.clone(), seed),
                 plan: Plan::default(),
                 counted: None,
                 attribution: explain_waits.then(|| WaitAttribution::new(rule)),
@@ -119,10 +120,8 @@ impl Batch {
     }
 
     pub(super) fn explain_wait_so_far(&self, now: Time, id: JobId, job: &Job, record: &mut JobRecord) {
-        if let Some(attribution) = &self.starter.attribution
-            && job.state == JobState::Queued
-        {
-            attribution.apportion(now, id, job, record);
+        if let Some(attribution) = &self.starter.attribution {
+            attribution.explain_so_far(now, id, job, record);
         }
     }
 }

@@ -5,89 +5,43 @@ use std::collections::BTreeMap;
 use dyn_clone::DynClone;
 
 use crate::error::{Error, Result, suggestion};
-use crate::execution::Job;
-use crate::units::{Quantity, Time};
+use crate::execution::{JobView, PolicyContext};
+use crate::units::Time;
 
 /// Orders a batch queue. Register one in [`Plugins`](crate::Plugins), and `manager.batch.order` can name it.
 ///
-/// Each run, and each fork of a run, has a clone of its own.
+/// Write [`rank`](Self::rank) if the job is all that you need, and otherwise [`rank_with`](Self::rank_with). Each run,
+/// and each fork of a run, has a clone of its own.
 pub trait QueueOrder: Clone + Send + Sync + 'static {
     /// Lower goes first, and ties go by submission. It is asked again for every waiting job at every pass.
-    fn rank(&mut self, job: &QueuedJob<'_>) -> f64;
-}
-
-/// A waiting job as a [`QueueOrder`] sees it. Like a real scheduler, it cannot see the run time behind a limit.
-pub struct QueuedJob<'a> {
-    pub(super) job: &'a Job,
-    pub(super) estimate: Time,
-    pub(super) now: Time,
-    pub(super) workload: &'a str,
-    pub(super) user: Option<&'a str>,
-}
-
-impl QueuedJob<'_> {
-    /// How long it has waited so far.
-    pub fn waited(&self) -> Time {
-        self.now - self.job.record.eligible.unwrap_or(self.now)
+    ///
+    /// The default ranks all jobs alike.
+    fn rank(&mut self, job: &QueuedJob<'_>) -> f64 {
+        let _ = job;
+        0.0
     }
 
-    /// Its limit, or its run time if it has none.
-    pub fn estimate(&self) -> Time {
-        self.estimate
-    }
-
-    /// How long until its deadline, if it has one; zero once that has passed.
-    pub fn time_to_deadline(&self) -> Option<Time> {
-        self.job.spec().due().map(|due| due - self.now)
-    }
-
-    /// How many tasks it has.
-    pub fn tasks(&self) -> u32 {
-        self.job.spec().tasks
-    }
-
-    /// The CPUs of each task.
-    pub fn cpus(&self) -> f64 {
-        self.job.spec().demand().cpus.to_f64()
-    }
-
-    /// The memory of each task.
-    pub fn memory_bytes(&self) -> u64 {
-        self.job.spec().demand().memory.0
-    }
-
-    /// The GPUs of each task.
-    pub fn gpus(&self) -> f64 {
-        self.job.spec().demand().gpus.to_f64()
-    }
-
-    /// Its priority; 0 if it was given none.
-    pub fn priority(&self) -> i64 {
-        self.job.spec().priority
-    }
-
-    /// Whose job it is.
-    pub fn user(&self) -> Option<&str> {
-        self.user
-    }
-
-    /// The name of its workload.
-    pub fn workload(&self) -> &str {
-        self.workload
+    /// The same, with the time and a random stream. The default calls [`rank`](Self::rank).
+    fn rank_with(&mut self, job: &QueuedJob<'_>, context: &mut PolicyContext<'_>) -> f64 {
+        let _ = context;
+        self.rank(job)
     }
 }
+
+/// A waiting job as a [`QueueOrder`] sees it.
+pub type QueuedJob<'a> = JobView<'a>;
 
 /// A [`QueueOrder`] of any type.
 pub(crate) trait AnyOrder: DynClone + Send + Sync {
-    fn rank_of(&mut self, job: &QueuedJob<'_>) -> f64;
+    fn rank_of(&mut self, job: &QueuedJob<'_>, context: &mut PolicyContext<'_>) -> f64;
 }
 dyn_clone::clone_trait_object!(AnyOrder);
 
 pub(crate) type OrderBox = Box<dyn AnyOrder>;
 
 impl<O: QueueOrder> AnyOrder for O {
-    fn rank_of(&mut self, job: &QueuedJob<'_>) -> f64 {
-        self.rank(job)
+    fn rank_of(&mut self, job: &QueuedJob<'_>, context: &mut PolicyContext<'_>) -> f64 {
+        self.rank_with(job, context)
     }
 }
 

@@ -3,8 +3,9 @@
 use std::f64::consts::LN_2;
 
 use super::entry::QueueEntry;
-use super::order::{JobOrder, QueuedJob};
-use crate::execution::{Job, JobId, JobMap};
+use super::order::JobOrder;
+use crate::engine::{Random, Seed};
+use crate::execution::{Job, JobId, JobMap, PolicyContext};
 use crate::manager::context::ManagerContext;
 use crate::units::Time;
 
@@ -36,11 +37,18 @@ pub(super) struct Ranker {
     uses: Vec<Usage>,
     /// What each running job adds to its user's share.
     shares: JobMap<f64>,
+    /// For an order of the user's.
+    random: Random,
 }
 
 impl Ranker {
-    pub(super) fn new(order: JobOrder) -> Self {
-        Self { order, uses: Vec::new(), shares: JobMap::default() }
+    pub(super) fn new(order: JobOrder, seed: Seed) -> Self {
+        Self {
+            order,
+            uses: Vec::new(),
+            shares: JobMap::default(),
+            random: Random::new(seed.stream("manager", "order")),
+        }
     }
 
     /// Whether a job keeps the rank that it enters with.
@@ -60,13 +68,11 @@ impl Ranker {
         let job = &context.execution.jobs[entry.id];
         let rank = match &mut self.order {
             &mut JobOrder::FairShare { half_life } => self.use_of(job).at(context.now, half_life),
-            JobOrder::Custom(order) => order.rank_of(&QueuedJob {
-                job,
-                estimate: entry.estimate,
-                now: context.now,
-                workload: &context.workloads[job.spec().workload()].name,
-                user: job.spec().user.map(|user| context.users.name(user)),
-            }),
+            JobOrder::Custom(order) => {
+                let mut view = context.execution.view(context.now, entry.id);
+                view.estimate = Some(entry.estimate);
+                order.rank_of(&view, &mut PolicyContext { now: context.now, random: &mut self.random })
+            }
             _ => return entry.rank.0,
         };
         // The bits of a float, turned so that they sort as it does.

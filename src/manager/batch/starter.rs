@@ -47,11 +47,7 @@ impl Starter {
         if self.slots(context, &entry.need, entry.tasks) < u64::from(entry.tasks) {
             return false;
         }
-        self.plan.clear();
-        // An attempt of the packed rule can stop short by chance.
-        while self.plan.tasks() < entry.tasks {
-            context.execution.cluster.plan(None, &entry.need, entry.tasks, &mut self.plan);
-        }
+        context.execution.plan_all(context.now, entry.id, entry.tasks, &mut self.plan);
         true
     }
 

@@ -7,6 +7,7 @@ mod cloud;
 mod queueing;
 mod refusals;
 mod sweeps;
+mod task_log;
 mod workloads;
 
 use crate::support::{Rows, Sandbox};

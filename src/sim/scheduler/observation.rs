@@ -1,0 +1,132 @@
+//! What a scheduler sees.
+
+use super::machine::MachineView;
+use crate::execution::{Job, JobHandle, JobId, JobView, Waiting};
+use crate::manager::{Delegate, Event};
+use crate::sim::state::Sim;
+use crate::units::{Integral, MachineId, Quantity, Time};
+
+/// A run as it stands. It copies nothing, and tells nothing of the future but the jobs' estimates.
+#[derive(Clone, Copy)]
+pub struct Observation<'a>(pub(crate) &'a Sim);
+
+impl<'a> Observation<'a> {
+    /// The time in the run.
+    #[inline]
+    pub fn now(&self) -> Time {
+        self.0.state.now
+    }
+
+    /// What happened between the last decision and this one, in order. What your actions cause comes with the next.
+    ///
+    /// There are none under a manager that takes its own decisions.
+    #[inline]
+    pub fn events(&self) -> &'a [Event] {
+        self.delegate().map_or(&[], Delegate::events)
+    }
+
+    /// The jobs with a task that needs a place, in the order in which they first began to wait.
+    #[inline]
+    pub fn waiting(&self) -> impl Iterator<Item = JobView<'a>> + use<'a> {
+        self.jobs(self.delegate().map(Delegate::waiting), |job| job.unplaced > 0)
+    }
+
+    /// The jobs with a task that is running, in the same order. A job can be on both lists.
+    pub fn running(&self) -> impl Iterator<Item = JobView<'a>> + use<'a> {
+        self.jobs(self.delegate().map(Delegate::running), |job| job.running > 0)
+    }
+
+    /// The jobs of a list or, under a manager that keeps none, those that belong on it.
+    #[inline]
+    fn jobs<L: Iterator<Item = JobId>>(
+        &self,
+        mut list: Option<L>,
+        belongs: fn(&Job) -> bool,
+    ) -> impl Iterator<Item = JobView<'a>> + use<'a, L> {
+        let (execution, now) = (&self.0.state.execution, self.now());
+        let mut found = Vec::new();
+        if list.is_none() {
+            found.extend(execution.jobs.iter().filter(|(_, job)| belongs(job)).map(|(id, _)| id));
+            found.sort_unstable_by_key(|id| std::cmp::Reverse(execution.jobs[*id].serial));
+        }
+        let ids = std::iter::from_fn(move || list.as_mut().map_or_else(|| found.pop(), Iterator::next));
+        ids.map(move |id| execution.view(now, id))
+    }
+
+    /// A job, unless it is over.
+    #[inline]
+    pub fn job(&self, job: JobHandle) -> Option<JobView<'a>> {
+        let execution = &self.0.state.execution;
+        execution.jobs.find(job).map(|id| execution.view(self.now(), id))
+    }
+
+    /// Every machine that could exist, up or not, pool after pool.
+    pub fn machines(&self) -> impl ExactSizeIterator<Item = MachineView<'a>> + use<'a> {
+        let cluster = &self.0.state.execution.cluster;
+        (0..cluster.layout().machine_count() as u32).map(move |index| MachineView { id: MachineId(index), cluster })
+    }
+
+    /// One machine, unless the id is of another scenario.
+    #[inline]
+    pub fn machine(&self, id: MachineId) -> Option<MachineView<'a>> {
+        let cluster = &self.0.state.execution.cluster;
+        (id.index() < cluster.layout().machine_count()).then_some(MachineView { id, cluster })
+    }
+
+    /// The CPUs that no task uses, on the machines that take tasks.
+    pub fn free_cpus(&self) -> f64 {
+        crate::units::Cpus(self.0.state.execution.cluster.totals().unused_cpus).to_f64()
+    }
+
+    /// What the run has added up to. Reading it takes the same time however many jobs and machines there are.
+    pub fn totals(&self) -> Totals {
+        let (state, now) = (&self.0.state, self.now());
+        let seconds = |sense: fn(&Waiting) -> &Integral| {
+            state.execution.jobs.waiting().iter().map(|waiting| sense(waiting).area(now)).sum::<u128>() as f64 / 1e9
+        };
+        Totals {
+            wait_s: seconds(|waiting| &waiting.for_first_task),
+            turnaround_s: seconds(|waiting| &waiting.to_end),
+            cpu_s: state.execution.cpu_time(now) as f64 / 1e15,
+            cost: if state.ended { self.0.cost_so_far().unwrap_or(0.0) } else { state.fleet.running_cost(now) },
+        }
+    }
+
+    #[inline]
+    fn delegate(&self) -> Option<&'a Delegate> {
+        self.0.state.manager.delegate()
+    }
+}
+
+/// Running totals from time 0, warm-up included. The difference of two is a reward, or the score of a look-ahead.
+///
+/// A job that was given up or has failed goes on counting, as in the metrics, so nothing is gained by dropping work.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Totals {
+    wait_s: f64,
+    turnaround_s: f64,
+    cpu_s: f64,
+    cost: f64,
+}
+
+impl Totals {
+    /// The seconds that jobs have waited for their first task to start.
+    pub fn wait_s(&self) -> f64 {
+        self.wait_s
+    }
+
+    /// The seconds that jobs have spent between their submission and their end.
+    pub fn turnaround_s(&self) -> f64 {
+        self.turnaround_s
+    }
+
+    /// The CPU-seconds that the jobs' tasks have held.
+    pub fn cpu_s(&self) -> f64 {
+        self.cpu_s
+    }
+
+    /// The bill. A lease counts by the time used until it ends, and from then on as it is billed.
+    pub fn cost(&self) -> f64 {
+        self.cost
+    }
+}

@@ -1,0 +1,330 @@
+//! Sparrow's design (Ousterhout and others, SOSP 2013): no central queue, but one on each machine, found by probing.
+//!
+//! It uses the crate's public names alone, and a test compiles it as a user's file to show that they are enough.
+
+use std::collections::VecDeque;
+use std::ops::{Add, Sub};
+
+use rustc_hash::FxHashMap;
+
+use crate::{Action, Event, JobHandle, JobView, MachineId, MachineView, Result, Scheduler, Time, Turn};
+
+/// How a task finds its machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Binding {
+    Random,
+    PerTask,
+    Batch,
+    Late,
+}
+
+/// In millionths of a CPU or a GPU and in bytes, so that sums are exact.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    cpus: u64,
+    memory: u64,
+    gpus: u64,
+}
+
+impl Size {
+    fn new(cpus: f64, memory: u64, gpus: f64) -> Self {
+        let millionths = |amount: f64| (amount * 1e6 + 0.5) as u64;
+        Self { cpus: millionths(cpus), memory, gpus: millionths(gpus) }
+    }
+
+    fn of_task(job: &JobView<'_>) -> Self {
+        Self::new(job.cpus(), job.memory_bytes(), job.gpus())
+    }
+
+    fn fits(self, machine: &MachineView<'_>) -> bool {
+        let free = Self::new(machine.free_cpus(), machine.free_memory_bytes().unwrap_or(u64::MAX), machine.free_gpus());
+        self.cpus <= free.cpus && self.memory <= free.memory && self.gpus <= free.gpus
+    }
+}
+
+// Memory can add up past any count where it is no limit, and then the sum is not looked at.
+impl Add for Size {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            cpus: self.cpus + other.cpus,
+            memory: self.memory.wrapping_add(other.memory),
+            gpus: self.gpus + other.gpus,
+        }
+    }
+}
+
+impl Sub for Size {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self {
+            cpus: self.cpus - other.cpus,
+            memory: self.memory.wrapping_sub(other.memory),
+            gpus: self.gpus - other.gpus,
+        }
+    }
+}
+
+/// A task, or under late binding a reservation, that has been sent to a machine.
+#[derive(Clone, Copy)]
+struct Claim {
+    job: JobHandle,
+    size: Size,
+}
+
+#[derive(Clone, Default)]
+struct Worker {
+    queue: VecDeque<Claim>,
+    /// The room of the reservations that are asking for a task.
+    held: Size,
+    /// Whether it is among the candidates.
+    listed: bool,
+}
+
+#[derive(Clone)]
+enum Message {
+    /// Probes for so many tasks arrive, and read their machines' loads.
+    Probes(Claim, usize, Vec<MachineId>),
+    /// A claim joins the queue of each of these machines.
+    Claims(Claim, Vec<MachineId>),
+    /// A reservation hears whether its job has a task left.
+    Answer(Claim, MachineId),
+}
+
+#[derive(Clone)]
+pub(crate) struct Sampling {
+    binding: Binding,
+    probes: usize,
+    delay: Time,
+    workers: Vec<Worker>,
+    /// The machines that are up, and some that have gone since.
+    candidates: Vec<MachineId>,
+    /// Those that take one delay, and those that take two. Each is in the order of arrival.
+    in_flight: [VecDeque<(Time, Message)>; 2],
+    /// How many claims of each live job are in flight or queued.
+    claims: FxHashMap<JobHandle, usize>,
+    /// The jobs that no machine that is up could hold.
+    homeless: Vec<JobHandle>,
+}
+
+impl Scheduler for Sampling {
+    fn schedule(&mut self, turn: &mut Turn<'_>) -> Result<()> {
+        if self.workers.is_empty() {
+            self.workers = vec![Worker::default(); turn.observe().machines().len()];
+            for machine in turn.observe().machines().filter(MachineView::is_up) {
+                self.list(machine.id());
+            }
+        }
+        let events = turn.observe().events().to_vec();
+        // Machines come first, so that all of an instant's are there to be probed, and freed room before new claims.
+        let mut more_machines = false;
+        for event in &events {
+            if let Event::MachineUp(machine) = *event {
+                self.list(machine);
+                more_machines = true;
+            }
+        }
+        for event in &events {
+            match *event {
+                Event::Stopped { machine, .. } => self.run_queue(turn, machine)?,
+                Event::MachineLeaving(machine) | Event::MachineDown(machine) => self.empty_queue(turn, machine)?,
+                Event::Ended(job) => drop(self.claims.remove(&job)),
+                _ => {}
+            }
+        }
+        self.deliver(turn)?;
+        let mut wanting = if more_machines { std::mem::take(&mut self.homeless) } else { Vec::new() };
+        wanting.extend(events.iter().filter_map(|event| match *event {
+            Event::Arrived(job) | Event::Requeued(job) => Some(job),
+            _ => None,
+        }));
+        for job in wanting {
+            self.probe_for(turn, job)?;
+            // With no delay, the next job finds this one's tasks in place.
+            self.deliver(turn)?;
+        }
+        Ok(())
+    }
+}
+
+impl Sampling {
+    pub(crate) fn new(binding: Binding, probes: usize, delay: Time) -> Self {
+        Self {
+            binding,
+            probes,
+            delay,
+            workers: Vec::new(),
+            candidates: Vec::new(),
+            in_flight: Default::default(),
+            claims: FxHashMap::default(),
+            homeless: Vec::new(),
+        }
+    }
+
+    fn list(&mut self, machine: MachineId) {
+        if !std::mem::replace(&mut self.workers[machine.index()].listed, true) {
+            self.candidates.push(machine);
+        }
+    }
+
+    /// Looks for machines for those of a job's waiting tasks that no claim is out for.
+    fn probe_for(&mut self, turn: &mut Turn<'_>, job: JobHandle) -> Result<()> {
+        let Some(view) = turn.observe().job(job) else { return Ok(()) };
+        let claim = Claim { job, size: Size::of_task(&view) };
+        let tasks = (view.tasks_waiting() as usize).saturating_sub(self.claims.get(&job).copied().unwrap_or(0));
+        if tasks == 0 {
+            return Ok(());
+        }
+        let (draws, each) = match self.binding {
+            Binding::Random => (1, tasks),
+            Binding::PerTask => (tasks, self.probes),
+            Binding::Batch | Binding::Late => (1, tasks * self.probes),
+        };
+        let mut machines = Vec::with_capacity(draws * each);
+        for _ in 0..draws {
+            if !self.draw(turn, job, each, &mut machines) {
+                self.homeless.push(job);
+                return Ok(());
+            }
+        }
+        let (claims, message) = match self.binding {
+            Binding::Random | Binding::Late => (machines.len(), Message::Claims(claim, machines)),
+            Binding::PerTask | Binding::Batch => (tasks, Message::Probes(claim, tasks, machines)),
+        };
+        *self.claims.entry(job).or_default() += claims;
+        self.send(turn, 1, message)
+    }
+
+    /// Adds `count` machines that could hold a task of the job, and says whether there are any. They are distinct
+    /// unless there are too few.
+    fn draw(&mut self, turn: &mut Turn<'_>, job: JobHandle, count: usize, drawn: &mut Vec<MachineId>) -> bool {
+        let (first, mut seen) = (drawn.len(), 0);
+        // A shuffle that stops as soon as it has enough.
+        while drawn.len() < first + count && seen < self.candidates.len() {
+            let pick = seen + turn.random().below(self.candidates.len() - seen);
+            self.candidates.swap(seen, pick);
+            let (id, state) = (self.candidates[seen], turn.observe());
+            let Some(machine) = state.machine(id).filter(MachineView::is_up) else {
+                self.workers[id.index()].listed = false;
+                self.candidates.swap_remove(seen);
+                continue;
+            };
+            if state.job(job).is_some_and(|job| machine.could_hold(&job)) {
+                drawn.push(id);
+            }
+            seen += 1;
+        }
+        let distinct = drawn.len() - first;
+        while distinct > 0 && drawn.len() < first + count {
+            drawn.push(drawn[drawn.len() - distinct]);
+        }
+        distinct > 0
+    }
+
+    fn send(&mut self, turn: &mut Turn<'_>, delays: usize, message: Message) -> Result<()> {
+        let (delay, wire) = (self.delay * delays as u64, &mut self.in_flight[delays - 1]);
+        let arrives = turn.observe().now() + delay;
+        if delay > Time::ZERO && wire.back().is_none_or(|(last, _)| *last < arrives) {
+            turn.act(Action::WakeAfter { delay, token: 0 })?;
+        }
+        wire.push_back((arrives, message));
+        Ok(())
+    }
+
+    /// Handles the messages that have arrived, those that were sent earlier first.
+    fn deliver(&mut self, turn: &mut Turn<'_>) -> Result<()> {
+        let now = turn.observe().now();
+        let has_arrived = |(arrives, _): &mut (Time, Message)| *arrives <= now;
+        while let Some((_, message)) = self.in_flight.iter_mut().rev().find_map(|wire| wire.pop_front_if(has_arrived)) {
+            match message {
+                Message::Probes(claim, tasks, probed) => {
+                    let chosen = self.least_loaded(turn, tasks, &probed);
+                    self.send(turn, 2, Message::Claims(claim, chosen))?;
+                }
+                Message::Claims(claim, machines) => {
+                    for machine in machines {
+                        self.workers[machine.index()].queue.push_back(claim);
+                        self.run_queue(turn, machine)?;
+                    }
+                }
+                Message::Answer(claim, machine) => {
+                    let worker = &mut self.workers[machine.index()];
+                    worker.held = worker.held - claim.size;
+                    self.redeem(turn, claim, machine)?;
+                    self.run_queue(turn, machine)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A machine for each task. Ties go to the one drawn first, which is a fair draw.
+    fn least_loaded(&self, turn: &Turn<'_>, tasks: usize, probed: &[MachineId]) -> Vec<MachineId> {
+        let load = |id: &MachineId| match turn.observe().machine(*id).filter(MachineView::is_up) {
+            Some(machine) => machine.tasks() as usize + self.workers[id.index()].queue.len(),
+            None => usize::MAX,
+        };
+        if self.binding == Binding::PerTask {
+            return probed.chunks(self.probes).filter_map(|own| own.iter().copied().min_by_key(load)).collect();
+        }
+        // A machine that is probed again counts the task that its earlier probe would bring.
+        let distinct = probed[1..].iter().position(|machine| *machine == probed[0]).map_or(probed.len(), |at| at + 1);
+        let ranked = probed.iter().enumerate().map(|(at, machine)| (load(machine).saturating_add(at / distinct), at));
+        let mut ranked: Vec<(usize, usize)> = ranked.collect();
+        if tasks < ranked.len() {
+            ranked.select_nth_unstable(tasks);
+        }
+        ranked[..tasks].iter().map(|(_, at)| probed[*at]).collect()
+    }
+
+    /// Serves a machine's queue from the front, for as long as there is room.
+    fn run_queue(&mut self, turn: &mut Turn<'_>, id: MachineId) -> Result<()> {
+        while let Some(&claim) = self.workers[id.index()].queue.front() {
+            let Some(machine) = turn.observe().machine(id).filter(MachineView::is_up) else {
+                return self.empty_queue(turn, id);
+            };
+            let worker = &mut self.workers[id.index()];
+            if !(worker.held + claim.size).fits(&machine) {
+                break;
+            }
+            worker.queue.pop_front();
+            if self.binding == Binding::Late {
+                worker.held = worker.held + claim.size;
+                self.send(turn, 2, Message::Answer(claim, id))?;
+            } else {
+                self.redeem(turn, claim, id)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts a task on the room that its claim has reached, if the job has one left.
+    fn redeem(&mut self, turn: &mut Turn<'_>, claim: Claim, machine: MachineId) -> Result<()> {
+        self.spend(claim);
+        let job = claim.job;
+        if turn.observe().job(job).is_some_and(|job| job.tasks_waiting() > 0)
+            && turn.act(Action::Start { job, on: &[(machine, 1)] }).is_err()
+        {
+            // The machine has gone meanwhile.
+            self.probe_for(turn, job)?;
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, claim: Claim) {
+        if let Some(claims) = self.claims.get_mut(&claim.job) {
+            *claims -= 1;
+        }
+    }
+
+    /// The claims on a machine that has gone are made again elsewhere.
+    fn empty_queue(&mut self, turn: &mut Turn<'_>, machine: MachineId) -> Result<()> {
+        let queue = std::mem::take(&mut self.workers[machine.index()].queue);
+        for claim in &queue {
+            self.spend(*claim);
+        }
+        queue.iter().try_for_each(|claim| self.probe_for(turn, claim.job))
+    }
+}
