@@ -92,11 +92,17 @@ impl Groups {
         }
     }
 
-    /// The groups with a task on `machine`, if they are tracked.
-    pub(super) fn running_on(&self, machine: MachineId) -> impl Iterator<Item = GroupId> {
-        let is_there = move |group: &Group| group.allocations.iter().any(|allocation| allocation.machine == machine);
-        let listed = self.on_machine.get(machine.index()).into_iter().flatten().copied();
-        listed.filter(move |id| self.get(*id).is_some_and(is_there))
+    /// The live groups that were entered under `machine`, which forgets them.
+    pub(super) fn take_on(&mut self, machine: MachineId) -> Vec<GroupId> {
+        let mut listed = self.on_machine.get_mut(machine.index()).map(std::mem::take).unwrap_or_default();
+        listed.retain(|id| self.get(*id).is_some());
+        listed.dedup();
+        listed
+    }
+
+    /// Enters a group under `machine` again.
+    pub(super) fn keep_on(&mut self, machine: MachineId, id: GroupId) {
+        self.on_machine[machine.index()].push(id);
     }
 
     /// A job's groups, if they are tracked.

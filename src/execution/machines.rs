@@ -15,12 +15,12 @@ impl Execution {
         self.capacity.set(now, self.cluster.totals().capacity);
     }
 
-    /// Closes a machine to new tasks, and gives the groups that run on it.
+    /// Closes a machine to new tasks, and gives the groups that run on it, for the caller to stop.
     ///
     /// Unless a job is a gang, its tasks elsewhere are split off first, to go on undisturbed.
     pub(crate) fn drain(&mut self, machine: MachineId) -> Vec<GroupId> {
         self.cluster.drain(machine);
-        let mut found = Vec::from_iter(self.groups.running_on(machine));
+        let mut found = self.groups.take_on(machine);
         for id in &mut found {
             let Some(group) = self.groups.get_mut(*id) else { continue };
             if group.allocations.len() > 1
@@ -31,6 +31,17 @@ impl Execution {
             }
         }
         found
+    }
+
+    /// Closes a machine to new tasks, and warns those that run on it.
+    pub(crate) fn warn_machine(&mut self, now: Time, machine: MachineId, grace: Time, must_save: bool) {
+        for id in self.drain(machine) {
+            self.warn(now, id, grace, must_save);
+            // One that saves has been entered again under its new id.
+            if self.groups.get(id).is_some() {
+                self.groups.keep_on(machine, id);
+            }
+        }
     }
 
     /// Takes away a machine whose tasks have been stopped, with the tiles that it held.

@@ -168,7 +168,7 @@ impl Execution {
 
     /// Tells a group that it will be stopped after `grace`, so that it saves if it can. With `must_save` it does so
     /// whatever its workload says.
-    pub(crate) fn warn(&mut self, now: Time, id: GroupId, grace: Time, must_save: bool) {
+    pub(super) fn warn(&mut self, now: Time, id: GroupId, grace: Time, must_save: bool) {
         let Some(group) = self.groups.get(id) else { return };
         let job = &mut self.jobs[group.job];
         let checkpoint = &self.workloads[job.spec().workload()].checkpoint;

@@ -116,9 +116,7 @@ impl State {
             }
             MachineChange::Warn { machine, gone_at, must_save } => {
                 self.manager.hear(Event::MachineLeaving(machine));
-                for group in self.execution.drain(machine) {
-                    self.execution.warn(now, group, gone_at - now, must_save);
-                }
+                self.execution.warn_machine(now, machine, gone_at - now, must_save);
             }
             MachineChange::Down { machine, cause } => {
                 let cause = if cause == EndedBy::Released { StopCause::Released } else { StopCause::Lost };
