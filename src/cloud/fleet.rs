@@ -89,6 +89,8 @@ pub(super) struct PoolState {
     /// Slots that were used and are off again; those from `unused` on never were.
     pub(super) off: BTreeSet<MachineId>,
     pub(super) unused: u32,
+    /// The slots that are not off.
+    pub(super) taken: u32,
     pub(super) quote: Option<Quote>,
     /// The prices paid, from time 0.
     pub(super) paid: Vec<(Time, f64)>,
@@ -140,6 +142,7 @@ impl Fleet {
                 booting: 0,
                 off: BTreeSet::new(),
                 unused: machines.start,
+                taken: 0,
                 quote: pool.market.as_ref().map(|market| Quote::new(market, pool.price, shift, seed)),
                 paid: Vec::from_iter(pool.price.filter(|_| pool.market.is_none()).map(|price| (Time::ZERO, price))),
                 powered: Integral::default(),

@@ -6,15 +6,15 @@ use crate::pool::{Billing, EndedBy, Lease, Pool};
 use crate::units::{MachineId, Time};
 
 impl Fleet {
-    /// Whether the pool has a slot in which to launch a machine.
-    pub(super) fn has_vacancy(&self, index: usize, pool: &Pool) -> bool {
+    /// The most machines that the pool could have booting or up now, by its market and its vacant slots.
+    pub(super) fn reach(&self, index: usize, pool: &Pool) -> u32 {
         let state = &self.pools[index];
-        !state.off.is_empty() || state.unused < state.first + pool.most
+        (state.live.len() as u32 + pool.most - state.taken).min(self.allowance(index, pool))
     }
 
     /// Launches a machine in the lowest slot that is off, if there is one.
     pub(super) fn launch(&mut self, now: Time, index: usize, pool: &Pool) -> bool {
-        if !self.has_vacancy(index, pool) {
+        if self.pools[index].taken == pool.most {
             return false;
         }
         let state = &mut self.pools[index];
@@ -31,6 +31,7 @@ impl Fleet {
         let lease = slot.lease;
         state.live.insert((now, machine));
         state.booting += 1;
+        state.taken += 1;
         state.powered.raise(now, 1);
         let boot = self.draw(index, Purpose::Boot, &pool.boot, machine, lease);
         self.timers.push((now + boot, Phase::Ready, FleetEvent::Ready(machine, lease)));
@@ -119,6 +120,7 @@ impl Fleet {
     pub(super) fn turn_off(&mut self, machine: MachineId) {
         self.slots[machine.index()].state = SlotState::Off;
         let index = self.pool_of(machine);
+        self.pools[index].taken -= 1;
         if machine.0 < self.pools[index].unused {
             self.pools[index].off.insert(machine);
         }
@@ -133,6 +135,7 @@ impl Fleet {
             _ => self.end_lease(now, pool, machine, EndedBy::Failed),
         }
         let (index, slot) = (self.pool_of(machine), &mut self.slots[machine.index()]);
+        self.pools[index].taken += u32::from(slot.state == SlotState::Off);
         (slot.state, slot.repaired_at) = (SlotState::Broken, until);
         self.pools[index].off.remove(&machine);
         self.timers.extend((until < Time::NEVER).then_some((until, Phase::Ready, FleetEvent::Repaired(machine))));

@@ -102,6 +102,11 @@ impl FreeCapacity {
         self.slot_of(machine).map_or(Resources::NONE, |slot| self.free[slot])
     }
 
+    /// Whether each machine has the slot of its own id.
+    pub(super) fn is_dense(&self) -> bool {
+        self.sparse.is_none()
+    }
+
     pub(super) fn slots(&self) -> usize {
         self.free.len()
     }

@@ -107,6 +107,11 @@ impl Cluster {
         Cpus(self.totals.unused_cpus - self.free.cpus().0)
     }
 
+    /// What is left of a lock.
+    pub(crate) fn cpus_in(&self, lock: LockId) -> Cpus {
+        self.locks[lock.0].as_ref().map_or(Cpus(0), |capacity| capacity.cpus())
+    }
+
     pub(crate) fn stamp(&self) -> Stamp {
         Stamp(self.clock)
     }

@@ -62,6 +62,16 @@ impl<T> Slab<T> {
         self.live.get(id as usize).filter(|live| **live).map(|_| &self.slots[id as usize])
     }
 
+    /// Whether one more fits without allocating.
+    pub(crate) fn has_room(&self) -> bool {
+        self.len() < self.slots.capacity()
+    }
+
+    /// Allocates so many more slots, and says whether there was the memory.
+    pub(crate) fn try_grow(&mut self, more: usize) -> bool {
+        self.slots.try_reserve_exact(more).is_ok()
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.slots.len() - self.vacant.len()
     }

@@ -56,7 +56,8 @@ impl Execution {
         let record = &self.jobs[id].record;
         let (key, finished) = (record.spec.key, record.outcome == Some(Outcome::Finished));
         if let Some(workflow) = &mut self.by_workload[key.workload as usize].workflow {
-            workflow.job = None;
+            // A later stage can be rejected while an earlier one runs.
+            workflow.job.take_if(|current| *current == id);
         }
         if links.is_watched(key) {
             for (behind, admission) in self.dependencies.ended(key, finished) {

@@ -23,8 +23,24 @@ pub(crate) struct Group {
     pub(crate) speed: f64,
     /// When this attempt of its tasks began.
     pub(crate) started: Time,
+    pub(super) notice: Option<Box<Notice>>,
+}
+
+/// What only a group that has been warned needs.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Notice {
     /// When its grace ends, or never.
-    pub(crate) preempted_at: Time,
+    pub(super) preempted_at: Time,
+    /// The work that its last save keeps, which is lost after all if the group is stopped before `since`.
+    pub(super) work_at_risk: Time,
+    /// The time that went into that work, and into saving it.
+    pub(super) time_at_risk: Time,
+}
+
+impl Default for Notice {
+    fn default() -> Self {
+        Self { preempted_at: Time::NEVER, work_at_risk: Time::ZERO, time_at_risk: Time::ZERO }
+    }
 }
 
 impl Group {
@@ -38,13 +54,41 @@ impl Group {
         job.spec().limit.map_or(Time::NEVER, |limit| self.started + limit)
     }
 
+    #[inline]
+    pub(super) fn preempted_at(&self) -> Time {
+        self.notice.as_ref().map_or(Time::NEVER, |notice| notice.preempted_at)
+    }
+
+    /// The time that it has run and that has not been banked.
+    #[inline]
+    pub(super) fn ran_for(&self, now: Time) -> Time {
+        now + self.notice.as_ref().map_or(Time::ZERO, |notice| notice.time_at_risk) - self.since
+    }
+
+    /// The work that each task would have left if it were stopped now, and the time that would be lost.
+    pub(super) fn if_stopped(&self, now: Time, checkpoint: &Checkpoint) -> (Time, Time) {
+        match &self.notice {
+            Some(notice) if now < self.since => (self.work + notice.work_at_risk, self.ran_for(now)),
+            _ => {
+                let progress = self.progress(now, checkpoint);
+                (self.work - progress.saved, progress.unsaved_for)
+            }
+        }
+    }
+
     /// Takes out the tasks on `machine`, as a group like this one whose tasks come after its own.
     pub(super) fn split_off(&mut self, machine: MachineId) -> Option<Self> {
         let at = self.allocations.iter().position(|allocation| allocation.machine == machine)?;
         let allocation = self.allocations.swap_remove(at);
         self.tasks -= allocation.tasks;
         let allocations = SmallVec::from_slice(&[allocation]);
-        Some(Self { first: self.first + self.tasks, tasks: allocation.tasks, allocations, ..*self })
+        Some(Self {
+            first: self.first + self.tasks,
+            tasks: allocation.tasks,
+            allocations,
+            notice: self.notice.clone(),
+            ..*self
+        })
     }
 
     pub(crate) fn progress(&self, now: Time, checkpoint: &Checkpoint) -> Progress {
@@ -71,6 +115,7 @@ impl Groups {
         let slot = self.slab.recycle();
         let group = &mut self.slab[slot];
         group.allocations.clear();
+        group.notice = None;
         (GroupId { slot, generation: group.generation }, group)
     }
 

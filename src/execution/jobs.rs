@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use super::ids::{JobHandle, JobId};
 use super::job::{Job, JobRecord, JobState, Outcome, WaitCause};
 use crate::engine::Slab;
-use crate::units::{Integral, Need, Time};
+use crate::units::{Integral, Need, PoolSetId, Resources, Time};
 use crate::workload::JobSpec;
 
 /// How many of a workload's jobs are waiting, in each sense that a metric gives the word.
@@ -29,6 +29,8 @@ pub(crate) struct Counts {
     pub(crate) running_jobs: u64,
     pub(crate) waiting_tasks: u64,
     pub(crate) running_tasks: u64,
+    /// The waiting tasks that ask for no CPU, if needs are counted.
+    pub(crate) waiting_without_cpus: u64,
 }
 
 /// What the waiting tasks ask for.
@@ -56,8 +58,8 @@ pub(crate) struct Jobs {
     live: Slab<Job>,
     waiting: Vec<Waiting>,
     counts: Counts,
-    /// The waiting tasks by what they need, if anyone asked to know.
-    needs: Option<BTreeMap<Need, u64>>,
+    /// The waiting tasks that are in no gang, by their size and pools, if anyone asked to know.
+    needs: Option<BTreeMap<(Resources, PoolSetId), u64>>,
     backlog: Option<Backlog>,
     starved: Integral,
     serials: u64,
@@ -80,6 +82,23 @@ impl Jobs {
 
     pub(crate) fn len(&self) -> usize {
         self.live.len()
+    }
+
+    /// Makes room for more jobs, and says whether there was the memory. Growing by doubling would abort without it.
+    #[inline]
+    pub(crate) fn make_room(&mut self) -> bool {
+        /// Below so many, memory is no concern.
+        const FEW: usize = 1 << 16;
+        /// More than a job takes in its queue, its groups and their events.
+        const BYTES_ELSEWHERE: usize = 1024;
+        if self.live.len() < FEW || self.live.has_room() {
+            return true;
+        }
+        let more = self.live.len() / 8;
+        let mut probe = Vec::<u8>::new();
+        let has_memory = self.live.try_grow(more) && probe.try_reserve_exact(more * BYTES_ELSEWHERE).is_ok();
+        std::hint::black_box(probe);
+        has_memory
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (JobId, &Job)> {
@@ -110,9 +129,9 @@ impl Jobs {
         &self.waiting
     }
 
-    /// The waiting tasks by what they need, smallest first.
-    pub(crate) fn waiting_needs(&self) -> impl DoubleEndedIterator<Item = (&Need, &u64)> {
-        self.needs.iter().flatten()
+    /// The waiting tasks that are in no gang, by what they need, smallest first.
+    pub(crate) fn waiting_needs(&self) -> impl DoubleEndedIterator<Item = (Need, u64)> {
+        self.needs.iter().flatten().map(|(&(each, pools), tasks)| (Need { pools, each }, *tasks))
     }
 
     /// Says whether queued jobs are now waiting for capacity, rather than for their agent.
@@ -231,11 +250,15 @@ impl Jobs {
         replace(&mut counts.running_tasks, job.running, running);
         replace(&mut counts.waiting_jobs, job.unstarted.min(1), unstarted.min(1));
         replace(&mut counts.running_jobs, job.running.min(1), running.min(1));
-        if let Some(needs) = self.needs.as_mut().filter(|_| unstarted != job.unstarted) {
-            let tasks = needs.entry(job.spec().need).or_default();
+        if let Some(needs) = self.needs.as_mut().filter(|_| unstarted != job.unstarted && !job.gang) {
+            let key = (job.spec().need.each, job.spec().need.pools);
+            if key.0.cpus.0 == 0 {
+                replace(&mut counts.waiting_without_cpus, job.unstarted, unstarted);
+            }
+            let tasks = needs.entry(key).or_default();
             replace(tasks, job.unstarted, unstarted);
             if *tasks == 0 {
-                needs.remove(&job.spec().need);
+                needs.remove(&key);
             }
         }
         if let Some(backlog) = &mut self.backlog {
@@ -298,7 +321,10 @@ impl Jobs {
     pub(crate) fn give_up(&mut self, now: Time, id: JobId, outcome: Outcome) {
         let job = &mut self.live[id.0];
         job.record.outcome.get_or_insert(outcome);
-        job.record.ended = Some(now);
+        // A job that is abandoned goes on with the tasks that it has, and ends with the last of them.
+        if outcome == Outcome::LostMachine {
+            job.record.ended.get_or_insert(now);
+        }
         let (unstarted, running) = (job.unstarted - std::mem::take(&mut job.unplaced), job.running);
         self.set_tasks(id, unstarted, running);
     }
@@ -309,9 +335,9 @@ impl Jobs {
         if job.running == 0 && job.unstarted == 0 && job.state == JobState::Placed {
             if job.record.outcome.is_none() {
                 job.record.outcome = Some(if job.hit_limit { Outcome::Killed } else { Outcome::Finished });
-                job.record.ended = Some(now);
                 self.waiting[job.spec().workload()].to_end.lower(now, 1);
             }
+            job.record.ended.get_or_insert(now);
             self.over.push(id);
         }
     }

@@ -3,8 +3,10 @@
 //! A manager asks it to start tasks, the event loop asks it to stop them, and both hear what followed as [`Change`]s.
 
 mod admission;
+mod demand;
 mod dependencies;
 mod groups;
+mod idle;
 mod ids;
 mod job;
 mod jobs;
@@ -23,6 +25,7 @@ mod task_record;
 mod tiles;
 mod view;
 
+pub(crate) use demand::{Demand, Launchable};
 pub use ids::JobHandle;
 pub(crate) use ids::{JobId, JobMap};
 pub use job::StopCause;

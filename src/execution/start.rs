@@ -133,7 +133,7 @@ impl Execution {
     ) {
         let (id, group) = self.groups.open();
         (group.job, group.first, group.tasks, group.work) = (job, range.first, range.tasks, range.work);
-        (group.since, group.speed, group.started, group.preempted_at) = (now, speed, now, Time::NEVER);
+        (group.since, group.speed, group.started) = (now, speed, now);
         group.allocations.extend_from_slice(allocations);
         self.schedule_end(id);
     }
@@ -144,7 +144,7 @@ impl Execution {
         let Some(group) = self.groups.get(id) else { return };
         let job = &mut self.jobs[group.job];
         let finishes = group.finishes_at(&self.workloads[job.spec().workload()].checkpoint);
-        let ends = finishes.min(group.killed_at(job)).min(group.preempted_at);
+        let ends = finishes.min(group.killed_at(job)).min(group.preempted_at());
         self.ends.push(ends.min(Time::TOO_LATE), Phase::Ends, id);
         if self.tracking.groups_by_job {
             let groups = &mut job.detail_mut().groups;

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::demand::Launchable;
 use super::dependencies::Dependencies;
 use super::groups::Groups;
 use super::ids::{GroupId, JobId};
@@ -68,8 +69,10 @@ pub(super) struct Workflow {
 #[derive(Clone)]
 pub(super) struct WorkloadState {
     pub(super) used: Meter,
-    /// In millionths of a CPU by nanoseconds.
+    /// In millionths of a CPU by nanoseconds, as is the next.
     pub(super) lost_work: u128,
+    /// By the groups that have ended.
+    pub(super) held_idle: u128,
     pub(super) spread: Stream,
     pub(super) workflow: Option<Box<Workflow>>,
 }
@@ -79,6 +82,8 @@ pub(super) struct WorkloadState {
 pub(crate) struct Execution {
     pub(crate) cluster: Cluster,
     pub(crate) jobs: Jobs,
+    /// Provisioning keeps this up, where some pool scales.
+    pub(crate) launchable: Vec<Launchable>,
     pub(super) groups: Groups,
     /// Those of equal time come in the order in which they were pushed.
     pub(super) ends: EventQueue<GroupId>,
@@ -114,6 +119,7 @@ impl Execution {
         let state_of = |workload: &Workload| WorkloadState {
             used: Meter::starting(warmup),
             lost_work: 0,
+            held_idle: 0,
             spread: seed.stream(&workload.name, "spread"),
             workflow: (!workload.stages().is_empty())
                 .then(|| Box::new(Workflow { lineage: Lineage::new(seed, &workload.name), job: None })),
@@ -128,6 +134,7 @@ impl Execution {
             } else {
                 Groups::default()
             },
+            launchable: Vec::new(),
             ends: EventQueue::new(),
             dependencies: Dependencies::default(),
             workloads: workloads.clone(),

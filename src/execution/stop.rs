@@ -15,7 +15,7 @@ impl Execution {
         let id = self.ends.pop()?;
         let group = self.groups.get(id)?;
         let job = &self.jobs[group.job];
-        let cut_short = group.preempted_at == now || group.killed_at(job) == now;
+        let cut_short = group.preempted_at() == now || group.killed_at(job) == now;
         let cause = if !cut_short || group.finishes_at(&self.workloads[job.spec().workload()].checkpoint) <= now {
             StopCause::Finished
         } else if group.killed_at(job) == now {
@@ -56,11 +56,12 @@ impl Execution {
 
     #[inline]
     fn complete(&mut self, now: Time, id: GroupId, cause: StopCause) {
-        let Some(&Group { job, tasks, first, since, .. }) = self.groups.get(id) else { return };
+        let Some(group) = self.groups.get(id) else { return };
+        let Group { job, tasks, first, .. } = *group;
         let live = &mut self.jobs[job];
         live.hit_limit |= cause == StopCause::Limit;
         if self.tracking.groups_by_job {
-            live.bank(now.saturating_sub(since), tasks);
+            live.bank(group.ran_for(now), tasks);
         }
         self.vacate(now, id, cause);
         if self.jobs[job].is_stage {
@@ -73,10 +74,10 @@ impl Execution {
     fn interrupt(&mut self, now: Time, id: GroupId, cause: StopCause) {
         let Some(group) = self.groups.get(id) else { return };
         let (job, tasks, live) = (group.job, group.tasks, &mut self.jobs[group.job]);
-        let progress = group.progress(now, &self.workloads[live.spec().workload()].checkpoint);
-        live.bank(now.saturating_sub(group.since) - progress.unsaved_for, tasks);
-        let lost = live.cpu_time(progress.unsaved_for, tasks);
-        let range = TaskRange { first: group.first, tasks, work: group.work - progress.saved };
+        let (work, unsaved_for) = group.if_stopped(now, &self.workloads[live.spec().workload()].checkpoint);
+        live.bank(group.ran_for(now) - unsaved_for, tasks);
+        let lost = live.cpu_time(unsaved_for, tasks);
+        let range = TaskRange { first: group.first, tasks, work };
         let given_up = live.record.outcome.is_some();
         self.waste(job, lost);
         self.vacate(now, id, cause);
@@ -99,8 +100,9 @@ impl Execution {
         // The loss that ended it brought no restart.
         self.jobs[job].record.restarts -= 1;
         for id in std::mem::take(&mut self.jobs[job].detail_mut().groups) {
-            let Some(&Group { tasks, since, .. }) = self.groups.get(id) else { continue };
-            self.jobs[job].bank(now.saturating_sub(since), tasks);
+            let Some(group) = self.groups.get(id) else { continue };
+            let tasks = group.tasks;
+            self.jobs[job].bank(group.ran_for(now), tasks);
             self.vacate(now, id, StopCause::Lost);
             self.jobs.end(now, job, tasks);
         }
@@ -118,6 +120,7 @@ impl Execution {
             let records = self.records_of(now, group, Some(cause));
             self.task_records.extend(records);
         }
+        self.count_idle(now, id);
         let Some(group) = self.groups.close(id) else { return };
         let spec = self.jobs[group.job].spec();
         let counted = self.cluster.vacate(&group.allocations, spec.need.each);
@@ -148,10 +151,10 @@ impl Execution {
             self.warn(now, id, grace, false);
         }
         for id in self.jobs[job].detail_mut().groups.clone() {
-            let Some(group) = self.groups.get_mut(id).filter(|group| now + grace < group.preempted_at) else {
+            let Some(group) = self.groups.get_mut(id).filter(|group| now + grace < group.preempted_at()) else {
                 continue;
             };
-            group.preempted_at = now + grace;
+            group.notice.get_or_insert_default().preempted_at = now + grace;
             let checkpoint = &self.workloads[self.jobs[job].spec().workload()].checkpoint;
             // Tasks that end by then keep the end that they have.
             if group.finishes_at(checkpoint).min(group.killed_at(&self.jobs[job])) <= now + grace {
@@ -166,7 +169,7 @@ impl Execution {
         Ok(())
     }
 
-    /// Tells a group that it will be stopped after `grace`, so that it saves if it can. With `must_save` it does so
+    /// Tells a group that it will be stopped after `grace`, so that it saves if it can. A save counts only once its cost has passed. With `must_save` it does so
     /// whatever its workload says.
     pub(super) fn warn(&mut self, now: Time, id: GroupId, grace: Time, must_save: bool) {
         let Some(group) = self.groups.get(id) else { return };
@@ -176,10 +179,14 @@ impl Execution {
         if !can_save || group.finishes_at(checkpoint) <= now + grace || group.since >= now {
             return;
         }
-        job.bank(now - group.since, group.tasks);
+        let progress = group.progress(now, checkpoint);
+        job.bank(group.ran_for(now) - progress.unsaved_for, group.tasks);
         let mut saved = group.clone();
-        saved.work = group.work - group.progress(now, checkpoint).done;
-        saved.since = now + checkpoint.cost;
+        (saved.work, saved.since) = (group.work - progress.done, now + checkpoint.cost);
+        let notice = saved.notice.get_or_insert_default();
+        notice.work_at_risk = progress.done - progress.saved;
+        notice.time_at_risk = progress.unsaved_for + checkpoint.cost;
+        self.count_idle(now, id);
         self.groups.close(id);
         self.reopen(saved);
     }

@@ -110,7 +110,7 @@ impl<'a> JobView<'a> {
             Some(limit) => group.started + limit,
             None => group.finishes_at(&self.workload.checkpoint),
         };
-        self.running_groups().map(|group| end(group).min(group.preempted_at)).max()
+        self.running_groups().map(|group| end(group).min(group.preempted_at())).max()
     }
 
     /// Where its tasks run, and how many. A machine can come more than once.

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::simulation::{Simulation, Sink};
 use crate::error::Result;
 use crate::execution::{JobRecord, Outcome, TaskRecord};
-use crate::scenario::{Dice, Loader, Plugins};
+use crate::scenario::{Dice, Loader, Plugins, Scope};
 use crate::sim::scheduler::Scheduler;
 use crate::sim::{Recording, World};
 use crate::units::Time;
@@ -73,7 +73,7 @@ impl fmt::Display for Flaw {
 /// Runs a scheduler on a hundred small random scenarios, and on two that invite starvation. Gives the first flaw of
 /// each kind, and nothing for a sound scheduler. It stops at a failure or a stranded job.
 ///
-/// The scenarios mix sizes, pools, limits, dependencies, failures, spot machines and scaling, and are the same each time.
+/// The scenarios mix sizes, pools, limits, dependencies, workflows, failures, spot machines and scaling, and are the same each time.
 ///
 /// ```
 /// use stratosim::{FlawKind, Result, Scheduler, Turn, check_scheduler};
@@ -93,7 +93,9 @@ impl fmt::Display for Flaw {
 pub fn check_scheduler(scheduler: &impl Scheduler) -> Vec<Flaw> {
     let own = scheduler.clone();
     let loader = Loader::new().plugins(&Plugins::new().scheduler(NAME, move |_| Ok(own.clone())));
-    let random = (0..CASES).map(|case| Dice::new(case).for_a_scheduler(case, scheduler.starts_gangs()));
+    // The simplest scenario that shows a flaw is the most useful, so those with steady machines come first.
+    let scope = |case| Scope { volatile: case >= CASES / 3, duration: false, stages: !scheduler.starts_gangs() };
+    let random = (0..CASES).map(|case| Dice::new(case).anything(scope(case)));
     let mut flaws: Vec<Flaw> = Vec::new();
     for text in [LARGE_JOB, LONG_JOB].map(str::to_owned).into_iter().chain(random) {
         let lines = text.lines().filter(|line| !line.is_empty());

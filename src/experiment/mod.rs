@@ -8,6 +8,8 @@ mod gantt;
 mod logs;
 mod merge;
 mod parts;
+#[cfg(test)]
+mod properties;
 mod replication;
 mod run;
 pub(crate) mod selector;

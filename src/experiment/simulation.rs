@@ -10,9 +10,8 @@ use crate::pool::Lease;
 use crate::results::Metrics;
 use crate::scenario::Scenario;
 use crate::sim::scheduler::{SchedulerBox, Turn};
-use crate::sim::{Pause, Recording, Setup, Sim, Submission, World};
+use crate::sim::{Pause, Recording, Records, Setup, Sim, Submission, World};
 use crate::units::Time;
-use crate::workload::JobSpec;
 
 /// Whoever wants a run's records as they come.
 pub(super) trait Sink {
@@ -34,7 +33,8 @@ pub(super) trait Sink {
     /// A chance to look at the run, whose records so far have all been handed over.
     fn caught_up(&mut self, _sim: &mut Sim) {}
 
-    fn arrivals(&mut self, _jobs: &[JobSpec]) {}
+    /// All of them together, for a selector's history.
+    fn records(&mut self, _records: &Records) {}
 
     fn decision(&mut self, _time: Time, _choice: ManagerKind, _features: &[f64]) -> Result<()> {
         Ok(())
@@ -216,9 +216,9 @@ impl Simulation {
         }
         records.tasks.iter().try_for_each(|task| sink.task(world, task))?;
         records.leases.iter().try_for_each(|lease| sink.lease(world, lease))?;
-        sink.arrivals(&records.arrivals);
+        sink.records(records);
         if let Some(switcher) = &mut self.switcher {
-            switcher.add_arrivals(&records.arrivals);
+            switcher.add(records);
         }
         records.clear();
         sink.caught_up(&mut self.sim);

@@ -33,6 +33,9 @@ pub(super) struct Agent {
     thoughts: u32,
     /// How many offers passed over the parked jobs that did not fit them.
     pub(super) offers_seen: u64,
+    pub(super) offers_held: u32,
+    /// The think times of the offers that it has answered, added up.
+    pub(super) thought_on_offers: Time,
 }
 
 /// What one workload's agents have done since the warm-up.
@@ -249,6 +252,11 @@ impl Agents {
             context.execution.jobs.set_starved(context.now, false);
             self.capacity_freed(context);
         }
+    }
+
+    /// The most that one agent has thought about offers, which it can do about several at once.
+    pub(crate) fn most_thought_on_offers(&self) -> Time {
+        self.agents.iter().map(|agent| agent.thought_on_offers).max().unwrap_or_default()
     }
 
     /// Whether an offer holds a place for a task that has not started.

@@ -18,7 +18,9 @@ pub(super) enum Round {
 pub(super) struct Offer {
     pub(super) agent: u32,
     pub(super) lock: LockId,
+    /// Those on the machines that are still up.
     pub(super) cpus: Cpus,
+    pub(super) has_arrived: bool,
     /// When its places were chosen.
     pub(super) planned: Stamp,
     /// The think times added up so far.

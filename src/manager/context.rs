@@ -1,7 +1,8 @@
 //! All that a manager may touch.
 
 use super::settings::Policy;
-use crate::execution::{Execution, JobId, Refusal};
+use crate::cluster::Cluster;
+use crate::execution::{Demand, Execution, JobId, Refusal};
 use crate::units::{Allocation, Time};
 use crate::workload::Workload;
 
@@ -19,6 +20,9 @@ pub(crate) enum Timer {
     /// A scheduler's wake-up, by the slot of its token.
     Wake(u32),
 }
+
+/// Provisioning's answer to a demand: whether there is room for all of it, or will be.
+pub(crate) type Supply<'a> = &'a mut dyn FnMut(&mut Cluster, Demand) -> bool;
 
 pub(crate) struct ManagerContext<'a> {
     pub(crate) now: Time,

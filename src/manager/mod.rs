@@ -15,14 +15,16 @@ mod settings;
 pub(crate) use agents::{Agents, Counters, Pressure};
 pub(crate) use batch::OrderBox;
 pub use batch::{QueueOrder, QueuedJob};
-pub(crate) use context::{ManagerContext, Timer};
+pub(crate) use context::{ManagerContext, Supply, Timer};
 pub(crate) use delegate::Delegate;
 pub use delegate::Event;
 pub(crate) use settings::{BindingSetting, ManagerKind, ManagerSettings, Policy, SelectorSettings};
 
+use std::cmp::Reverse;
+
 use self::batch::Batch;
 use crate::engine::Seed;
-use crate::execution::{Job, JobId, JobRecord};
+use crate::execution::{Demand, Job, JobId, JobRecord};
 use crate::units::{Need, Time};
 use crate::workload::Workload;
 
@@ -84,7 +86,7 @@ impl Manager {
     /// Hears that machines have come or gone.
     pub(crate) fn capacity_changed(&mut self, context: &mut ManagerContext<'_>) {
         match self {
-            Self::Agents(agents) => agents.capacity_freed(context),
+            Self::Agents(agents) => agents.capacity_changed(context),
             Self::Batch(batch) => batch.capacity_changed(),
             Self::Delegate(_) => {}
         }
@@ -107,6 +109,41 @@ impl Manager {
             Self::Batch(batch) => batch.pass(context),
             Self::Delegate(_) => {}
         }
+    }
+
+    /// Puts to `supply` what it would start if there were room.
+    pub(crate) fn ask_for_room(&mut self, context: &mut ManagerContext<'_>, supply: Supply<'_>) {
+        if let Self::Batch(batch) = self {
+            return batch.ask_for_room(context, supply);
+        }
+        let (jobs, cluster) = (&context.execution.jobs, &mut context.execution.cluster);
+        let demand = |need, tasks, together| Demand { need, tasks, together, start_by: Time::NEVER };
+        if let Some(delegate) = self.delegate().filter(|_| context.workloads.iter().any(|workload| workload.gang)) {
+            for gang in delegate.waiting().map(|id| &jobs[id]).filter(|job| job.gang) {
+                supply(cluster, demand(gang.spec().need, gang.unplaced.into(), true));
+            }
+        }
+        // Largest first, as any good packing goes, and of one size those with the fewest pools to choose from.
+        let mut needs = Vec::from_iter(jobs.waiting_needs().rev());
+        needs.sort_by_key(|(need, _)| {
+            let pools = &cluster.layout().set(need.pools).pools;
+            (Reverse(need.each), pools.len(), pools)
+        });
+        for (need, tasks) in needs {
+            supply(cluster, demand(need, tasks, false));
+        }
+    }
+
+    /// Hears that other machines could be launched than before.
+    pub(crate) fn launchable_changed(&mut self) {
+        if let Self::Batch(batch) = self {
+            batch.capacity_changed();
+        }
+    }
+
+    /// Whether a decision can change what it would ask room for, even if it starts nothing.
+    pub(crate) fn reorders(&self) -> bool {
+        matches!(self, Self::Batch(batch) if batch.reorders())
     }
 
     /// Adds what the manager had not yet written down about a job that is still waiting.

@@ -3,36 +3,48 @@
 use super::agents::Agents;
 use super::allocator::Round;
 use super::context::{ManagerContext, Timer};
-use super::settings::Abandon;
+use super::settings::{Abandon, Offers};
 use crate::execution::{JobId, Outcome, WaitCause};
 use crate::units::{Allocation, Cpus, Time};
 
 impl Agents {
     pub(super) fn run_rounds(&mut self, context: &mut ManagerContext<'_>) {
-        let least = context.policy.two_level.min_offer.max(Cpus(1));
+        let least = context.policy.two_level.min_offer;
         while self.allocator.round == Round::Due {
             self.allocator.round = Round::NotAsked;
-            if context.execution.cluster.free_cpus() >= least
+            let free = context.execution.cluster.free_cpus();
+            if free >= least
+                && (free > Cpus(0) || a_task_fits_without_cpus(context))
                 && let Some(agent) = self.poorest_wanting(context)
             {
                 self.make_offer(context, agent);
             }
         }
-        context.execution.jobs.set_starved(context.now, context.execution.cluster.totals().unused_cpus < least.0);
+        context
+            .execution
+            .jobs
+            .set_starved(context.now, context.execution.cluster.totals().unused_cpus < least.0.max(1));
     }
 
     /// Of the agents that want an offer, the one with the lowest dominant share.
     fn poorest_wanting(&mut self, context: &mut ManagerContext<'_>) -> Option<u32> {
+        let (options, jobs, cluster) =
+            (context.policy.two_level, &context.execution.jobs, &mut context.execution.cluster);
+        // Jobs that poll can keep thin slices in transit for ever, each sent out again at the instant it comes back.
+        // So while another is on its way, a slice that no queued job fits stays, and the two are joined.
+        let must_fit = context.policy.retry.is_some()
+            && !options.think_on_no_fit
+            && self.allocator.open().any(|offer| !offer.has_arrived);
         let mut poorest = None::<(f64, u32)>;
         for (index, agent) in (0..).zip(&mut self.agents) {
-            if agent.queue.is_empty() && (agent.parked.is_empty() || !agent.parked_may_fit) {
+            let is_busy = options.offers == Offers::One && agent.offers_held > 0;
+            if is_busy || (agent.queue.is_empty() && (agent.parked.is_empty() || !agent.parked_may_fit)) {
                 continue;
             }
-            let share = agent.holding.dominant_share(&context.execution.cluster.totals().capacity);
+            let share = agent.holding.dominant_share(&cluster.totals().capacity);
             if poorest.is_none_or(|(lowest, _)| share < lowest) {
-                if !agent.queue.is_empty()
-                    || agent.parked.oldest_fitting(&mut context.execution.cluster, None).is_some()
-                {
+                let has_queued = agent.queue.iter().any(|id| !must_fit || cluster.fits(None, &jobs[*id].spec().need));
+                if has_queued || agent.parked.oldest_fitting(cluster, None).is_some() {
                     poorest = Some((share, index));
                 } else {
                     agent.parked_may_fit = false;
@@ -42,12 +54,34 @@ impl Agents {
         poorest.map(|(_, index)| index)
     }
 
+    /// Machines have come or gone. What was locked on one that has gone no longer counts.
+    pub(super) fn capacity_changed(&mut self, context: &mut ManagerContext<'_>) {
+        let (jobs, cluster) = (&context.execution.jobs, &context.execution.cluster);
+        let mut lost = Vec::new();
+        for offer in self.allocator.offers.values_mut() {
+            let (mut cpus, mut allocations) = (cluster.cpus_in(offer.lock).0, offer.allocations.iter());
+            for (job, count) in &offer.claims {
+                let own = allocations.by_ref().take(*count);
+                let standing = own.filter(|allocation| cluster.open_since(allocation.machine, offer.planned));
+                cpus += standing.map(|allocation| u64::from(allocation.tasks)).sum::<u64>()
+                    * jobs[*job].spec().need.each.cpus.0;
+            }
+            lost.push((offer.agent, std::mem::replace(&mut offer.cpus.0, cpus) - cpus));
+        }
+        for (agent, cpus) in lost {
+            let workload = self.workload_of(agent);
+            self.counters[workload].locked_cpus.lower(context.now, cpus);
+        }
+        self.capacity_freed(context);
+    }
+
     fn make_offer(&mut self, context: &mut ManagerContext<'_>, agent: u32) {
         let (cpus, delay) = (context.execution.cluster.free_cpus(), context.policy.two_level.allocator_think);
         let id = self.allocator.offers.recycle();
         let offer = &mut self.allocator.offers[id];
         (offer.agent, offer.lock, offer.cpus) = (agent, context.execution.cluster.lock(), cpus);
-        (offer.thought, offer.ends) = (Time::ZERO, context.now + delay);
+        (offer.thought, offer.ends, offer.has_arrived) = (Time::ZERO, context.now + delay, false);
+        self.agents[agent as usize].offers_held += 1;
         let workload = self.workload_of(agent);
         self.counters[workload].locked_cpus.raise(context.now, cpus.0);
         if delay.is_zero() {
@@ -60,6 +94,7 @@ impl Agents {
     /// The offer arrives, and its agent takes every job that it has.
     pub(super) fn consider_offer(&mut self, context: &mut ManagerContext<'_>, id: u32) {
         let offer = &mut self.allocator.offers[id];
+        offer.has_arrived = true;
         offer.planned = context.execution.cluster.stamp();
         let (index, lock) = (offer.agent, offer.lock);
         let (workload, agent) = (self.workload_of(index), &self.agents[index as usize]);
@@ -112,6 +147,9 @@ impl Agents {
         context.execution.cluster.unlock(offer.lock);
         let workload = self.workload_of(offer.agent);
         self.counters[workload].locked_cpus.lower(context.now, offer.cpus.0);
+        let agent = &mut self.agents[offer.agent as usize];
+        agent.offers_held -= 1;
+        agent.thought_on_offers += offer.thought;
         let mut rest = offer.allocations.as_slice();
         for (job, count) in offer.claims.drain(..) {
             let (allocations, later) = rest.split_at(count);
@@ -150,4 +188,10 @@ impl Agents {
             self.take_back(context, id);
         }
     }
+}
+
+fn a_task_fits_without_cpus(context: &mut ManagerContext<'_>) -> bool {
+    let (jobs, cluster) = (&context.execution.jobs, &mut context.execution.cluster);
+    jobs.counts().waiting_without_cpus > 0
+        && jobs.waiting_needs().any(|(need, _)| need.each.cpus == Cpus(0) && cluster.fits(None, &need))
 }

@@ -117,6 +117,17 @@ pub(super) struct TwoLevel {
     pub(super) min_offer: Cpus,
     /// A job that places nothing still adds its think time, which can stall the cell.
     pub(super) think_on_no_fit: bool,
+    pub(super) offers: Offers,
+}
+
+/// How many offers an agent may hold at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Offers {
+    /// It thinks about each at the same time, so it can think for more hours than the day has.
+    #[default]
+    Many,
+    One,
 }
 
 /// The options of the shared-state manager.

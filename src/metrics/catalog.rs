@@ -115,7 +115,7 @@ metrics! {
         |b| count(b.own.no_fit_attempts);
     "agent_busy", "Agents busy", "share", "The mean share of the time that an agent thinks. Empty under a manager that has no agents.",
         |b| share(b.own.thinking, u128::from(b.own.agents) * u128::from(b.run.counted_for.nanos()));
-    "cpu_utilization", "CPU utilization", "share", "CPUs in use, as a time-weighted share of those that were up. `all` includes the background.",
+    "cpu_utilization", "CPU utilization", "share", "CPUs that tasks held, as a time-weighted share of those that were up. A gang, as under `batch`, holds them all until its last task ends. `all` includes the background.",
         |b| share(b.own.used.cpus, b.run.capacity.cpus);
     "memory_utilization", "Memory utilization", "share", "The same for memory, over the pools where it is a limit.",
         |b| share(b.own.used.memory, b.run.capacity.memory);
@@ -151,6 +151,8 @@ metrics! {
         |b| b.jobs.turnaround.closed.percentile(99.0);
     "conflict_fraction", "Conflicts for each job", "", "`job_conflicts` for each job whose tasks all started, as in the Omega paper. It can pass 1.",
         |b| share(b.own.job_conflicts.into(), b.jobs.scheduled.into());
+    "cpu_working", "CPUs working", "share", "`cpu_utilization` without the CPUs that a gang held for tasks that were done. It means the same under every manager.",
+        |b| share(b.own.used.cpus - b.own.held_idle, b.run.capacity.cpus);
 }
 
 #[cfg(test)]

@@ -16,6 +16,8 @@ pub(crate) struct WorkloadTotals {
     pub(crate) no_fit_attempts: u64,
     /// Millionths of a CPU multiplied by nanoseconds.
     pub(crate) lost_work: u128,
+    /// The same: what gangs held for tasks that were done.
+    pub(crate) held_idle: u128,
 }
 
 /// The sums over the leases.

@@ -17,7 +17,7 @@ enum NamedRule {
     Exact,
     /// Each started hour, at the price when it starts.
     Hour,
-    /// By the second, 60 s at least, and nothing if revoked within the first hour.
+    /// By the second at the price when each hour starts, 60 s at least, and nothing if revoked within the first hour.
     Aws,
 }
 
@@ -35,6 +35,8 @@ struct CustomRule {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Billing {
     increment: Time,
+    /// Each so long a part of a lease keeps the price at which it starts.
+    price_period: Time,
     minimum: Time,
     from_launch: bool,
     /// A lease that is revoked before it is so old costs nothing.
@@ -46,12 +48,17 @@ impl BillingSettings {
         let exact = Billing::default();
         match self.0 {
             Either::Word(NamedRule::Exact) => exact,
-            Either::Word(NamedRule::Hour) => Billing { increment: Time::HOUR, ..exact },
-            Either::Word(NamedRule::Aws) => {
-                Billing { increment: Time::SECOND, minimum: Time::MINUTE, refund_within: Time::HOUR, ..exact }
-            }
+            Either::Word(NamedRule::Hour) => Billing { increment: Time::HOUR, price_period: Time::HOUR, ..exact },
+            Either::Word(NamedRule::Aws) => Billing {
+                increment: Time::SECOND,
+                price_period: Time::HOUR,
+                minimum: Time::MINUTE,
+                refund_within: Time::HOUR,
+                ..exact
+            },
             Either::Long(CustomRule { increment, minimum, boot }) => Billing {
                 increment: increment.unwrap_or_default(),
+                price_period: increment.unwrap_or_default(),
                 minimum: minimum.unwrap_or_default(),
                 from_launch: boot.unwrap_or(false),
                 ..exact
@@ -89,13 +96,13 @@ pub(crate) struct Lease {
     pub(crate) cost: Option<f64>,
 }
 
-impl Billing {
-    fn rounded_up(&self, time: Time) -> Time {
-        if self.increment.is_zero() { time } else { self.increment * time.nanos().div_ceil(self.increment.nanos()) }
-    }
+fn rounded_up(time: Time, step: Time) -> Time {
+    if step.is_zero() { time } else { step * time.nanos().div_ceil(step.nanos()) }
+}
 
+impl Billing {
     fn billed(&self, used: Time) -> Time {
-        self.rounded_up(used).max(self.minimum)
+        rounded_up(used, self.increment).max(self.minimum)
     }
 
     fn start(&self, launch: Time, ready: Option<Time>) -> Option<Time> {
@@ -119,8 +126,11 @@ impl Billing {
         let first = prices.partition_point(|(time, _)| *time <= start).saturating_sub(1);
         let met =
             &prices[first..prices.partition_point(|(time, _)| *time < lease.end).max(first + 1).min(prices.len())];
-        // An increment belongs to the price in force when it starts, and what is billed past the end to the last price.
-        let boundary = |index: usize| met.get(index).map_or(billed, |(time, _)| self.rounded_up(*time - start));
+        // A period belongs to the price in force when it starts, and what is billed past the end to the last price.
+        let boundary = |index: usize| {
+            met.get(index)
+                .map_or(billed, |(time, _)| rounded_up(time.saturating_sub(start), self.price_period).min(billed))
+        };
         let parts = met
             .iter()
             .enumerate()

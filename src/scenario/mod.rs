@@ -11,8 +11,6 @@ mod output;
 mod overrides;
 mod path;
 mod plugins;
-#[cfg(test)]
-mod properties;
 mod random;
 mod replay;
 mod requirement;
@@ -35,7 +33,7 @@ pub(crate) use node::{Node, Origin, Value};
 pub(crate) use output::{Log, MAX_SAMPLES, Output};
 pub(crate) use overrides::{Override, VERSION};
 pub use plugins::Plugins;
-pub(crate) use random::Dice;
+pub(crate) use random::{Dice, Scope};
 pub(crate) use requirement::{Requirement, RequirementSettings};
 pub(crate) use settings::ScenarioSettings;
 

@@ -1,6 +1,18 @@
 //! Small random scenarios, on which the property tests try the simulator and the checker tries users' schedulers.
+//!
+//! Nearly every fault lies where two features meet, so a new feature belongs here. With no `duration`, every job of
+//! these scenarios can come to an end.
 
 use crate::engine::{Seed, Stream};
+
+/// Which of the features that not every test can take a scenario may have.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope {
+    /// Machines that come and go.
+    pub(crate) volatile: bool,
+    pub(crate) duration: bool,
+    pub(crate) stages: bool,
+}
 
 pub(crate) struct Dice(pub(crate) Stream);
 
@@ -18,7 +30,8 @@ impl Dice {
         lists.iter().map(|choices| format!("{}\n", self.pick(choices))).collect()
     }
 
-    pub(crate) fn pools(&mut self, volatile: bool) -> String {
+    /// The pools `a` and `b`, and perhaps a fallback for them of one of the kinds in `when`.
+    pub(crate) fn pools(&mut self, volatile: bool, when: &[&str]) -> String {
         let mut text = String::new();
         for name in ["a", "b"] {
             text += &format!("[pool.{name}]\nprice = 0.7\n");
@@ -27,13 +40,18 @@ impl Dice {
                 &["cpus = 4", "cpus = 6"],
                 &["", "memory = '8GiB'"],
                 &["", "gpus = 2"],
+                &["", "network = '1GB'", "power = { idle = 50, busy = 200 }"],
             ]);
             if volatile {
                 text += &self.lines(&[
-                    &["", "boot = 3"],
+                    &["", "boot = 3", "boot = { dist = 'uniform', min = 0, max = 8 }"],
                     &["", "billing = 'aws'", "billing = { increment = 20, boot = true }"],
-                    &["", "", "scale = { max = 4, idle = 5 }", "scale = { min = 1, max = 3 }"],
-                    &["", "failures = { between = { dist = 'exponential', mean = 150 }, repair = 9 }", "outages = [{ machine = 1, at = 20, repair = 30 }]"],
+                    &["", "scale = { max = 3 }", "scale = { max = 4, idle = 5 }", "scale = { min = 1, max = 3 }"],
+                    &[
+                        "",
+                        "failures = { between = { dist = 'exponential', mean = 150 }, repair = 9 }",
+                        "outages = [{ machine = 1, at = 20, repair = 30 }]",
+                    ],
                     &[
                         "",
                         "market = { lifetime = { dist = 'exponential', mean = 120 }, notice = 4 }",
@@ -43,9 +61,17 @@ impl Dice {
                 ]);
             }
         }
-        // No roomier than the machines that it stands in for, or a job could wait for them to fail.
-        let spare = "[pool.spare]\ncpus = 4\nmemory = '8GiB'\nprice = 2\nboot = 2\nfallback.for = ['a', 'b']\n";
-        text + if volatile { self.pick(&["", spare]) } else { "" }
+        if volatile && self.0.below(3) > 0 {
+            // No roomier than the machines that it stands in for, or a job could wait for them to fail.
+            text += "[pool.spare]\nmemory = '8GiB'\nprice = 2\n";
+            text += &self.lines(&[
+                &["cpus = 4", "cpus = 2"],
+                &["", "boot = 2"],
+                &["fallback.for = ['a', 'b']", "fallback.for = 'a'"],
+            ]);
+            text += &format!("fallback.when = '{}'\n", self.pick(when));
+        }
+        text
     }
 
     /// Jobs whose whole work can be told from their fields.
@@ -63,13 +89,14 @@ impl Dice {
                     "runtime = { dist = 'empirical', values = [1, 5, 30] }",
                 ],
                 &["", "tasks = { dist = 'exponential', mean = 3 }"],
-                &["", "cpus = { dist = 'empirical', values = [0.5, 1, 3, 4, 7] }", "cpus = 2"],
+                &["", "cpus = { dist = 'empirical', values = [0, 0.5, 1, 3, 4, 7] }", "cpus = 2"],
                 &["", "memory = { dist = 'uniform', min = 0, max = '7GiB' }"],
                 &["", "", "gpus = { dist = 'empirical', values = [0, 1] }"],
                 &["", "agents = 3"],
             ])
     }
 
+    /// Keys of `[manager]`, for every kind.
     pub(crate) fn options(&mut self) -> String {
         self.lines(&[
             &[
@@ -78,22 +105,32 @@ impl Dice {
                 "placement = 'worst-fit'",
                 "placement = 'random'",
                 "placement = { kind = 'packed', window = 2, headroom = 0.1 }",
+                "placement = 'packed'",
             ],
             &["", "think = { job = 0.5, task = 0.25 }"],
-            &["", "retry = 1"],
-            &["", "two-level = { round_delay = 0.5, allocator_think = 0.25, min_offer = 1 }"],
+            &["", "retry = 1", "retry = 0.25"],
+            &["", "two-level.allocator_think = 0.25"],
+            &["", "", "two-level.round_delay = 0.5\ntwo-level.min_offer = 1"],
+            &["", "two-level.offers = 'one'"],
             &["", "shared-state = { conflict = 'sequence' }", "shared-state = { commit = 'all-or-nothing' }"],
+            &["", "batch.order = 'shortest'", "batch.order = 'fair-share'"],
+            &["", "sampling.binding = 'random'", "sampling.binding = 'per-task'", "sampling.binding = 'batch'"],
+            &["", "sampling.delay = 0.25"],
         ])
     }
 
     /// All of a scenario but its manager's kind, using every feature that bears on the books.
-    pub(crate) fn anything(&mut self, volatile: bool) -> String {
-        let mut text = self.lines(&[&["", "duration = 100"], &["", "warmup = 10"]]) + &self.pools(volatile);
+    pub(crate) fn anything(&mut self, scope: Scope) -> String {
+        let duration = self.pick(&["", "duration = 100\n"]);
+        let mut text = self.lines(&[&["", "warmup = 10"]]) + if scope.duration { duration } else { "" };
+        text += &self.pools(scope.volatile, &["short", "short", "deadline", "uniform"]);
         text +=
             self.pick(&["", "[pool.odd]\nmachines = 2\ncpus = 2\nspeed = { dist = 'uniform', min = 0.5, max = 2 }\n"]);
-        for name in ["x", "y"] {
+        for (name, deadlines) in [("x", &["deadline = 30", "deadline = 120"]), ("y", &["", "deadline = 60"])] {
             text += &self.plain_workload(name);
             text += &self.lines(&[
+                deadlines,
+                &["", "user = 'u'", "user = 'v'"],
                 &["", "", "pools = 'a'", "pools = ['b']"],
                 &["", "limit = 15"],
                 &["", "spread = 0.5"],
@@ -102,11 +139,18 @@ impl Dice {
             ]);
         }
         text += "[workload.chain]\njobs = [{ id = 'p', runtime = 9, tasks = 2 }, { runtime = 0, after = 'p' }, { runtime = 3, cpus = 0, after = [2] }]\n";
-        text + "[manager]\n" + &self.options() + self.pick(&["", "abandon = { unplaced = 3, attempts = 8 }\n"])
-    }
-
-    /// The same with no `duration`, so that every job must come to an end. The first cases have steady machines.
-    pub(crate) fn for_a_scheduler(&mut self, case: u64, _gangs: bool) -> String {
-        self.anything(case >= 30).replace("duration = 100\n", "")
+        // Drawn in any case, so that the rest of the scenario is the same without them.
+        let stages = self.pick(&["", STAGES]);
+        text += if scope.stages { stages } else { "" };
+        text + "[manager]\n" + &self.options() + self.pick(&["", "", "abandon = { unplaced = 3, attempts = 8 }\n"])
     }
 }
+
+const STAGES: &str = "[workload.flow]
+submit = { dist = 'uniform', min = 0, max = 40 }
+stages = [
+    { id = 's', tasks = 6, runtime = 5, output = '1GB' },
+    { id = 't', tasks = 3, runtime = 4, spread = 0.3, reads = 's', output = '1GB' },
+    { id = 'u', tasks = 2, runtime = 6, reads = 't' },
+]
+";

@@ -2,7 +2,7 @@
 
 use super::state::{Pending, State};
 use super::world::World;
-use crate::cloud::{FleetContext, MachineChange};
+use crate::cloud::{FleetContext, MachineChange, Provisioner};
 use crate::engine::Phase;
 use crate::execution::{Change, StopCause};
 use crate::manager::{Event, Manager, ManagerContext, Timer};
@@ -59,14 +59,8 @@ impl State {
     /// Lets the manager hear or do something, and sets the timers that it asks for.
     #[inline]
     pub(super) fn tell_manager(&mut self, world: &World, tell: impl FnOnce(&mut Manager, &mut ManagerContext<'_>)) {
-        let mut context = ManagerContext {
-            now: self.now,
-            policy: &world.policy,
-            workloads: &world.workloads,
-            execution: &mut self.execution,
-            timers: &mut self.timers,
-        };
-        tell(&mut self.manager, &mut context);
+        let (manager, mut context) = self.manager_with_context(world);
+        tell(manager, &mut context);
         (self.due.decision, self.due.readings) = (true, true);
         for (time, timer) in self.timers.drain(..) {
             // A job that comes back is an arrival, so that all of an instant's are there before anything is decided.
@@ -75,17 +69,45 @@ impl State {
         }
     }
 
+    #[inline]
+    fn manager_with_context<'a>(&'a mut self, world: &'a World) -> (&'a mut Manager, ManagerContext<'a>) {
+        let context = ManagerContext {
+            now: self.now,
+            policy: &world.policy,
+            workloads: &world.workloads,
+            execution: &mut self.execution,
+            timers: &mut self.timers,
+        };
+        (&mut self.manager, context)
+    }
+
     pub(super) fn provision(&mut self, world: &World) {
         self.due.provisioning = false;
-        self.provisioner.provision(&mut FleetContext {
+        let launchable = std::mem::take(&mut self.execution.launchable);
+        let mut packing = self.with_fleet(world, Provisioner::begin);
+        if self.execution.launchable != launchable {
+            self.manager.launchable_changed();
+            self.due.decision = true;
+        }
+        if packing.matters() {
+            let (manager, mut context) = self.manager_with_context(world);
+            manager.ask_for_room(&mut context, &mut |cluster, demand| packing.supply(cluster, demand));
+        }
+        self.with_fleet(world, |provisioner, context| provisioner.finish(context, &packing));
+        self.follow_fleet(world);
+    }
+
+    fn with_fleet<T>(&mut self, world: &World, step: impl FnOnce(&mut Provisioner, &mut FleetContext<'_>) -> T) -> T {
+        let mut context = FleetContext {
             now: self.now,
             pools: &world.pools,
             workloads: &world.workloads,
             links: &world.links,
             execution: &mut self.execution,
             fleet: &mut self.fleet,
-        });
-        self.follow_fleet(world);
+            decision_due: self.due.decision,
+        };
+        step(&mut self.provisioner, &mut context)
     }
 
     /// Carries out what has happened to the fleet's machines.
@@ -93,6 +115,7 @@ impl State {
         self.set_fleet_timers();
         for lease in self.fleet.leases.drain(..) {
             self.bill.add(&lease);
+            self.watchdog.leases_ended += 1;
             self.records.leases.push(lease);
         }
         if self.fleet.changes.is_empty() {
@@ -101,6 +124,7 @@ impl State {
         for change in std::mem::take(&mut self.fleet.changes) {
             self.change_machine(world, change);
         }
+        self.due.provisioning |= world.follows_jobs;
         self.tell_manager(world, Manager::capacity_changed);
         self.settle(world);
     }

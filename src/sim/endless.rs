@@ -14,6 +14,8 @@ const MOST_INSTANTS_UNAIDED: u64 = 100_000;
 const IDLE_YEAR: (u64, Time) = (1000, Time::from_secs(365 * 86_400));
 /// A scheduler that takes so many decisions in so short a time, while no work moves, is spinning.
 const SPINNING: (u64, Time) = (1_000_000, Time::from_secs(100));
+/// An instant is looked at more closely from so many steps on.
+const STEPS_UNWATCHED: u64 = 1000;
 const MOST_FRUITLESS_RESTARTS: u32 = 10_000;
 
 impl State {
@@ -50,6 +52,33 @@ impl State {
         let jobs = self.execution.jobs.iter().filter(|(_, job)| job.unplaced > 0);
         let wanted = Vec::from_iter(jobs.map(|(id, job)| (id, if job.gang { job.unplaced } else { 1 })));
         wanted.into_iter().any(|(id, tasks)| self.execution.room_for(id, tasks) == tasks)
+    }
+
+    /// An error if this instant goes on and on while no job comes and no task finishes.
+    #[inline]
+    pub(super) fn watch_instant(&mut self, world: &World) -> Result<()> {
+        self.watchdog.steps += 1;
+        if self.watchdog.steps < STEPS_UNWATCHED { Ok(()) } else { self.check_long_instant(world) }
+    }
+
+    #[cold]
+    fn check_long_instant(&self, world: &World) -> Result<()> {
+        // Every machine may well come and go a few times, and every job and agent have a timer ring.
+        let machines = world.layout.machine_count() as u64;
+        let most_steps = 20_000_000 + 20 * (machines + self.execution.jobs.len() as u64);
+        if self.watchdog.leases_ended <= 1000 + 4 * machines && self.watchdog.steps <= most_steps {
+            return Ok(());
+        }
+        let changing =
+            Vec::from_iter(world.pools.iter().filter(|pool| !pool.is_fixed()).map(|pool| format!("`{}`", pool.name)));
+        let error = format!("the run makes no progress at {}: ", self.now.rounded());
+        Err(if changing.is_empty() {
+            Error::input(error + "the manager goes round in circles").with_help("give it a `think` time above 0")
+        } else {
+            Error::input(error + &format!("machines of {} come and go without end", changing.join(", "))).with_help(
+                "give those pools a `boot` time, and a `lifetime` or time `between` failures that is never 0",
+            )
+        })
     }
 
     #[inline]

@@ -60,12 +60,20 @@ impl State {
         }
     }
 
+    #[cold]
+    fn too_many_jobs(&self) -> Error {
+        let (jobs, now) = (self.execution.jobs.len(), self.now.rounded());
+        let error = Error::input(match jobs {
+            MAX_LIVE_JOBS => format!("over 20,000,000 jobs were waiting or running after {now}"),
+            _ => format!("{jobs} jobs were waiting or running after {now}, and there is no memory for more"),
+        });
+        error.with_help("the load is far above the capacity: lengthen the gaps or add machines")
+    }
+
     #[inline]
     fn arrive(&mut self, world: &World, workload: u32) -> Result<()> {
-        if self.execution.jobs.len() >= MAX_LIVE_JOBS {
-            let error =
-                Error::input(format!("over 20,000,000 jobs were waiting or running after {}", self.now.rounded()));
-            return Err(error.with_help("the load is far above the capacity: lengthen the gaps or add machines"));
+        if self.execution.jobs.len() >= MAX_LIVE_JOBS || !self.execution.jobs.make_room() {
+            return Err(self.too_many_jobs());
         }
         let Some(spec) = self.feeds[workload as usize].next.take() else { return Ok(()) };
         self.arrivals_pending -= 1;
@@ -73,6 +81,7 @@ impl State {
         if self.recording.submissions {
             self.records.submissions.push(Submission {
                 job: spec.key,
+                order: self.execution.jobs.counts().submitted + 1,
                 queued_jobs: self.execution.jobs.counts().waiting_jobs,
                 backlog: self.execution.jobs.backlog(),
                 free_cpus: Cpus(self.execution.cluster.totals().unused_cpus),

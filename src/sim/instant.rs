@@ -67,11 +67,15 @@ impl State {
             match self.next_step(horizon) {
                 Step::EndTasks => self.end_tasks(world),
                 Step::HandleEvent => {
+                    self.watch_instant(world)?;
                     if self.handle_event(world)? {
                         return Ok(Pause::Choice);
                     }
                 }
-                Step::Provision => self.provision(world),
+                Step::Provision => {
+                    self.watch_instant(world)?;
+                    self.provision(world);
+                }
                 Step::Decide => {
                     if self.decide(world)? {
                         return Ok(Pause::Decision);
@@ -127,6 +131,7 @@ impl State {
     /// Says whether the decision is a scheduler's to take.
     #[inline]
     fn decide(&mut self, world: &World) -> Result<bool> {
+        self.due.provisioning |= std::mem::take(&mut self.provisioner.awaits_decision);
         if let Manager::Delegate(delegate) = &mut self.manager {
             self.due.decision = false;
             let has_news = delegate.begin_decision();
@@ -136,6 +141,7 @@ impl State {
         self.tell_manager(world, Manager::decide);
         // Only what follows from the decision, such as a job set free by another's end, calls for another.
         self.due.decision = false;
+        self.due.provisioning |= world.follows_jobs && self.manager.reorders();
         self.settle(world);
         Ok(false)
     }
@@ -152,6 +158,7 @@ impl State {
             return Err(error.with_help("give a `duration`, or check the units of the run times and gaps"));
         }
         self.fleet.check_reaches(&world.pools, next)?;
+        (self.watchdog.steps, self.watchdog.leases_ended) = (0, 0);
         self.now = next.min(until).max(self.now);
         Ok(next <= until)
     }

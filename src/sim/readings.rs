@@ -120,6 +120,12 @@ impl Sim {
         bill
     }
 
+    /// The most that one agent has thought about offers, as a multiple of the run's length, if that is above 1.
+    pub(crate) fn overthinking(&self) -> Option<f64> {
+        let thought = self.state.manager.agents()?.most_thought_on_offers();
+        (thought > self.state.now).then(|| thought.as_secs_f64() / self.state.now.as_secs_f64())
+    }
+
     /// Why the run ended with work that could never be done, if it did. One with a `duration` lasts that long anyway.
     pub(crate) fn stuck(&self) -> Option<String> {
         let (fleet, pools) = (&self.state.fleet, &self.world.pools);
@@ -150,6 +156,7 @@ impl Sim {
                 job_conflicts: counters.job_conflicts,
                 task_conflicts: counters.task_conflicts,
                 no_fit_attempts: counters.no_fit_attempts,
+                held_idle: state.execution.held_idle(index, now),
                 lost_work: state.execution.lost_work(index),
             };
             all.used = all.used + own.used;
@@ -157,6 +164,7 @@ impl Sim {
             all.job_conflicts += own.job_conflicts;
             all.task_conflicts += own.task_conflicts;
             all.no_fit_attempts += own.no_fit_attempts;
+            all.held_idle += own.held_idle;
             all.lost_work += own.lost_work;
             workloads.push(own);
         }

@@ -30,11 +30,11 @@ impl State {
             let hopeless = too_large.is_some_and(|large| large.pools == need.pools && need.each.covers(&large.each));
             let mut fits = false;
             if !hopeless && need.each.cpus.0 <= cluster.totals().unused_cpus {
-                cluster.each_fitting_unused(need, |_, _| {
+                cluster.each_fitting_unused(&need, |_, _| {
                     fits = true;
                     ControlFlow::Break(())
                 });
-                too_large = Some(*need);
+                too_large = Some(need);
             }
             fits
         })

@@ -44,6 +44,8 @@ pub(crate) struct Recording {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Submission {
     pub(crate) job: JobKey,
+    /// Among all the run's jobs, from 1.
+    pub(crate) order: u64,
     pub(crate) queued_jobs: u64,
     pub(crate) backlog: Backlog,
     pub(crate) free_cpus: Cpus,

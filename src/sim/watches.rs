@@ -42,6 +42,9 @@ pub(super) struct Watchdog {
     /// The decisions of a scheduler since a job last came or a task ran to its end, and since when they are counted.
     pub(super) decisions: u64,
     pub(super) decisions_since: Time,
+    /// At this instant, since work last moved.
+    pub(super) steps: u64,
+    pub(super) leases_ended: u64,
 }
 
 impl Watchdog {

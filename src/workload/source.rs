@@ -27,7 +27,9 @@ impl Source {
         let mut order = Vec::new();
         if let Arrivals::Listed(jobs) = &workload.arrivals {
             let kept = (0..).zip(&jobs[..workload.known_jobs()]);
-            order.extend(kept.map(|(place, job)| (job.submit.sample_for(&gaps, u64::from(place)), place)));
+            // A workflow is submitted once, so all its stages have the draw of the first.
+            let draw = |place: u32| if workload.stages.is_empty() { u64::from(place) } else { 0 };
+            order.extend(kept.map(|(place, job)| (job.submit.sample_for(&gaps, draw(place)), place)));
             order.sort_unstable();
         }
         Self {

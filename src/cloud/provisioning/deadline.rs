@@ -54,6 +54,12 @@ impl Provisioner {
         for (index, pool) in context.pools.iter().enumerate().filter(|(_, pool)| pool.watches_deadlines()) {
             let review =
                 self.watch_deadline(context, index, pool).map(|after| context.now + after.max(Time::from_nanos(1)));
+            for &covered in pool.fallback.iter().flat_map(|fallback| &fallback.covers) {
+                let mut eligible = context.execution.jobs.iter().filter(|(_, job)| job.state != JobState::Held);
+                self.pools[covered].still_needed =
+                    self.pools[index].watch.is_some_and(|watch| watch.place != Place::Spot)
+                        && eligible.any(|(_, job)| !context.could_hold(index, job) && context.may_use(covered, job));
+            }
             if let Some(time) = review.filter(|time| *time < self.review_at || self.review_at <= context.now) {
                 self.review_at = time;
                 self.reminders.push((time, Reminder::Review));
@@ -72,7 +78,9 @@ impl Provisioner {
             return None;
         }
         let mut work = WorkLeft { context, pool, live, known: FxHashMap::default() };
-        let due_jobs = context.execution.jobs.iter().filter_map(|(_, job)| Some((job.spec().due()?, job.spec().key)));
+        // Moving is of no use to a job that this pool cannot hold.
+        let movable = context.execution.jobs.iter().filter(|(_, job)| context.could_hold(index, job));
+        let due_jobs = movable.filter_map(|(_, job)| Some((job.spec().due()?, job.spec().key)));
         let lefts = due_jobs.map(|(due, key)| (due, work.through(key), key));
         let (due, left, job) =
             lefts.min_by_key(|(due, left, key)| (due.saturating_sub(*left), std::cmp::Reverse(*left), *key))?;
@@ -87,11 +95,7 @@ impl Provisioner {
             watch.place = Place::ForGood;
         } else if fallback.when == When::Uniform {
             let has_spot = |other: &usize| {
-                let (state, spot) = (&context.fleet.pools[*other], &context.pools[*other]);
-                !state.live.is_empty()
-                    || (state.open
-                        && context.fleet.allowance(*other, spot) > 0
-                        && context.fleet.has_vacancy(*other, spot))
+                context.fleet.pools[*other].open && context.fleet.reach(*other, &context.pools[*other]) > 0
             };
             review = review.min(watch.keep_pace(now, due, left, boot, fallback.covers.iter().any(has_spot)));
         }

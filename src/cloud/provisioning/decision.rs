@@ -1,89 +1,126 @@
-//! How many machines each pool should have now, and launching or releasing to get there.
+//! The two ends of the decision: what there is to pack on, and launching and releasing.
 
+use super::packing::{Growth, Packing};
 use super::state::{FleetContext, Provisioner};
+use super::targets::{Cover, Target};
 use crate::cloud::fleet::SlotState;
-use crate::pool::{EndedBy, When};
-use crate::units::{MachineId, Time};
+use crate::execution::Launchable;
+use crate::pool::Pool;
+use crate::units::{MachineId, Quantity, Time};
 
 impl Provisioner {
-    /// The scaling phase of an instant.
-    pub(crate) fn provision(&mut self, context: &mut FleetContext<'_>) {
+    /// Gives the packing for the manager to fill, and tells the execution what could be launched.
+    pub(crate) fn begin(&mut self, context: &mut FleetContext<'_>) -> Packing {
         self.watch_deadlines(context);
-        self.keep_counts(context);
-        if context.pools.iter().any(|pool| pool.scales()) {
-            self.autoscale(context);
+        let mut packing = Packing::default();
+        if !context.pools.iter().any(Pool::scales) {
+            return packing;
         }
-    }
-
-    /// How many machines a pool wants for itself.
-    fn own_count(&self, context: &FleetContext<'_>, index: usize) -> usize {
-        if context.fleet.pools[index].open { self.pools[index].wanted as usize } else { 0 }
-    }
-
-    /// Whether a job has moved to this fallback pool for its deadline's sake.
-    fn holds_the_job(&self, context: &FleetContext<'_>, index: usize) -> bool {
-        context.fleet.pools[index].open && self.pools[index].watch.is_some_and(|watch| watch.is_on_fallback())
-    }
-
-    pub(super) fn keep_counts(&mut self, context: &mut FleetContext<'_>) {
-        let pools = context.pools.iter().enumerate().filter(|(_, pool)| !pool.is_fixed());
-        for (index, pool) in pools.clone().filter(|(_, pool)| pool.fallback.is_none()) {
-            let moved = pool.covered_by.is_some_and(|fallback| self.holds_the_job(context, fallback));
-            let wanted = if moved { 0 } else { self.own_count(context, index) };
-            self.resize(context, index, wanted, wanted, moved);
+        for index in 0..context.pools.len() {
+            self.forget_lost_machines(context, index);
         }
-        for (index, fallback) in pools.filter_map(|(index, pool)| Some((index, pool.fallback.as_ref()?))) {
-            let (mut least, mut most) = (self.own_count(context, index), self.own_count(context, index));
-            for &other in fallback.covers.iter().filter(|_| context.fleet.pools[index].open) {
-                let (wanted, state) = (self.own_count(context, other), &context.fleet.pools[other]);
-                if fallback.when == When::Short {
-                    // A booting machine spares a launch, but only a ready one sends a stand-in back.
-                    least += wanted.saturating_sub(state.live.len());
-                    most += wanted.saturating_sub(state.live.len() - state.booting as usize);
-                } else if self.holds_the_job(context, index) {
-                    (least, most) = (least + wanted.max(1), most + wanted.max(1));
+        let mut targets = self.targets(context);
+        let mut launchable = Vec::new();
+        for (index, (state, target)) in context.fleet.pools.iter().zip(&targets).enumerate() {
+            let count = state.booting + target.least.saturating_sub(state.live.len() as u32);
+            if count > 0 && target.most > 0 {
+                packing.add_coming(context.execution.cluster.layout(), index as u16, count);
+                launchable.push(Launchable { pool: index as u16, in_place_of: None, count });
+            }
+        }
+        for index in 0..context.pools.len() {
+            self.add_growth(context, index, &mut targets, &mut packing.growth);
+        }
+        launchable.extend(packing.growth.iter().map(|growth| growth.machines));
+        context.execution.launchable = launchable;
+        let may_change = !packing.growth.is_empty() || self.may_shrink(context);
+        packing.matters = may_change && context.execution.jobs.counts().waiting_tasks > 0;
+        packing
+    }
+
+    pub(crate) fn finish(&mut self, context: &mut FleetContext<'_>, packing: &Packing) {
+        for growth in &packing.growth {
+            self.pools[growth.scaled].wanted += growth.taken;
+        }
+        for index in 0..context.pools.len() {
+            self.release_expired(context, index, packing);
+        }
+        let targets = self.targets(context);
+        // The fallbacks come last, so that of machines that are ready at once the others are there first.
+        for fallbacks in [false, true] {
+            for (index, pool) in context.pools.iter().enumerate() {
+                if !pool.is_fixed() && pool.fallback.is_some() == fallbacks {
+                    resize(context, index, targets[index]);
                 }
             }
-            self.resize(context, index, least, most, fallback.when != When::Short);
         }
     }
 
-    /// Launches up to `least` machines, as far as the market allows, or releases down to `most`.
-    fn resize(&mut self, context: &mut FleetContext<'_>, index: usize, least: usize, most: usize, must_save: bool) {
-        let pool = &context.pools[index];
-        let least = least.min(context.fleet.allowance(index, pool) as usize);
-        while context.fleet.pools[index].live.len() < least && context.fleet.launch(context.now, index, pool) {}
-        let surplus = context.fleet.pools[index].live.len().saturating_sub(most);
-        if surplus > 0 {
-            let mut machines: Vec<MachineId> =
-                context.fleet.pools[index].live.iter().rev().map(|(_, machine)| *machine).collect();
-            machines.sort_by_key(|machine| {
-                (
-                    context.fleet.slots[machine.index()].state == SlotState::Up,
-                    context.execution.cluster.tasks_on(*machine),
-                )
-            });
-            machines[..surplus].iter().for_each(|machine| self.release(context, *machine, must_save));
+    /// What the market or a failure took from an autoscaled pool is wanted again only if there is a use for it.
+    fn forget_lost_machines(&mut self, context: &FleetContext<'_>, index: usize) {
+        if context.pools[index].scale.is_none() || !context.fleet.pools[index].open {
+            return;
         }
+        // The machines that it begins with are launched before there is any use for them.
+        if !std::mem::replace(&mut self.pools[index].has_begun, true) {
+            self.pools[index].wanted = self.pools[index].wanted.max(self.floor(context, index));
+            return;
+        }
+        let live = |pool: usize| context.fleet.pools[pool].live.len() as u32;
+        let wanted = self.pools[index].wanted;
+        let kept = match self.cover(context, index) {
+            Cover::Instead(_) => wanted,
+            Cover::WhenShort(fallback) => {
+                let has = live(index) + live(fallback).saturating_sub(self.own_count(context, fallback));
+                // A stand-in is launched at the notice, for the tasks that will need it.
+                if wanted > has && context.has_use_for(index, fallback) { wanted } else { wanted.min(has) }
+            }
+            Cover::None | Cover::Beside(_) => live(index),
+        };
+        self.pools[index].wanted = kept.max(self.floor(context, index));
     }
 
-    /// Gives a machine back, once its tasks have had the time to save that they are due.
-    pub(super) fn release(&mut self, context: &mut FleetContext<'_>, machine: MachineId, must_save: bool) {
-        let savers = context
-            .workloads
-            .iter()
-            .map(|workload| workload.checkpoint)
-            .filter(|checkpoint| must_save || checkpoint.on_notice);
-        let grace =
-            savers.map(|checkpoint| checkpoint.cost).max().filter(|_| context.execution.cluster.tasks_on(machine) > 0);
-        let pool = &context.pools[context.fleet.pool_of(machine)];
-        context.fleet.give_notice(
-            context.now,
-            pool,
-            machine,
-            EndedBy::Released,
-            grace.unwrap_or(Time::ZERO),
-            must_save,
-        );
+    /// The machines that an autoscaled pool could add: its own, and after those its fallback's.
+    fn add_growth(&self, context: &FleetContext<'_>, index: usize, targets: &mut [Target], growth: &mut Vec<Growth>) {
+        let Some(scale) = context.pools[index].scale.filter(|_| context.fleet.pools[index].open) else { return };
+        if self.pools[index].launched_in_vain == Some(context.situation()) {
+            return;
+        }
+        let sources = match self.cover(context, index) {
+            Cover::None | Cover::Beside(_) => [Some((index, None)), None],
+            Cover::WhenShort(fallback) => [Some((index, None)), Some((fallback, Some(index as u16)))],
+            Cover::Instead(fallback) => [Some((fallback, None)), None],
+        };
+        let mut left = scale.max.saturating_sub(self.pools[index].wanted);
+        for (source, in_place_of) in sources.into_iter().flatten() {
+            let pool = &context.pools[source];
+            let count = left.min(context.fleet.reach(source, pool) - targets[source].least);
+            if count > 0 {
+                left -= count;
+                targets[source].least += count;
+                let machines = Launchable { pool: source as u16, in_place_of, count };
+                growth.push(Growth {
+                    scaled: index,
+                    machines,
+                    ready: context.now + Time::from_f64(pool.boot.mean()),
+                    taken: 0,
+                });
+            }
+        }
+    }
+}
+
+fn resize(context: &mut FleetContext<'_>, index: usize, target: Target) {
+    let (pool, fleet) = (&context.pools[index], &mut *context.fleet);
+    while (fleet.pools[index].live.len() as u32) < target.least && fleet.launch(context.now, index, pool) {}
+    let surplus = fleet.pools[index].live.len().saturating_sub(target.most as usize);
+    if surplus > 0 {
+        let mut machines: Vec<MachineId> = fleet.pools[index].live.iter().rev().map(|(_, machine)| *machine).collect();
+        let cluster = &context.execution.cluster;
+        machines
+            .sort_by_key(|machine| (fleet.slots[machine.index()].state == SlotState::Up, cluster.tasks_on(*machine)));
+        for machine in &machines[..surplus] {
+            context.release(*machine, target.must_save);
+        }
     }
 }

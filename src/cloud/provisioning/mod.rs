@@ -1,9 +1,15 @@
-//! How many machines each pool should have. Scaling and fallback both feed one decision an instant.
+//! How many machines each pool should have: one decision an instant, which scaling and fallback both feed.
+//!
+//! 1. [`Provisioner::begin`] sees which fallbacks are in force, and what is there and could be launched.
+//! 2. The manager puts what it could start to the packing.
+//! 3. [`Provisioner::finish`] lets go of what has stood idle and was not asked for, and launches and releases once.
 
 mod deadline;
 mod decision;
+mod idle;
 mod pace;
-mod scale;
+mod packing;
 mod state;
+mod targets;
 
 pub(crate) use state::{FleetContext, Provisioner, Reminder};

@@ -26,10 +26,6 @@ pub(super) struct DeadlineWatch {
 }
 
 impl DeadlineWatch {
-    pub(super) fn is_on_fallback(self) -> bool {
-        self.place != Place::Spot
-    }
-
     /// Moves so as to keep up with even progress towards `due`, and says how soon that could change.
     pub(super) fn keep_pace(&mut self, now: Time, due: Time, left: Time, boot: Time, has_spot: bool) -> Time {
         let pace = self.work.as_secs_f64() / (due - self.since).as_secs_f64();

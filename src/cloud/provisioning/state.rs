@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::pace::DeadlineWatch;
 use crate::cloud::fleet::Fleet;
-use crate::execution::Execution;
-use crate::pool::Pool;
-use crate::units::{MachineId, Time};
+use crate::execution::{Execution, Job, Launchable};
+use crate::pool::{EndedBy, Pool};
+use crate::units::{MachineId, Need, Time};
 use crate::workload::{Links, Workload};
 
 /// What provisioning may look at, and the fleet that it launches into.
@@ -17,6 +17,46 @@ pub(crate) struct FleetContext<'a> {
     pub(crate) links: &'a Links,
     pub(crate) execution: &'a mut Execution,
     pub(crate) fleet: &'a mut Fleet,
+    /// Whether the manager has yet to act on what has happened at this instant.
+    pub(crate) decision_due: bool,
+}
+
+impl FleetContext<'_> {
+    /// Whether all that must run at once of a job would fit on this pool's machines.
+    pub(super) fn could_hold(&self, pool: usize, job: &Job) -> bool {
+        let (layout, spec) = (self.execution.cluster.layout(), job.spec());
+        let shape = &layout.pools[pool];
+        let slots = u64::from(shape.usable(shape.capacity).slots(&spec.need.each)) * shape.machines.len() as u64;
+        layout.set(spec.need.pools).allows(pool as u16) && slots >= if job.gang { spec.tasks.into() } else { 1 }
+    }
+
+    /// Whether one of a job's tasks would.
+    pub(super) fn may_use(&self, pool: usize, job: &Job) -> bool {
+        let (machine, need) = (Launchable { pool: pool as u16, in_place_of: None, count: 1 }, &job.spec().need);
+        machine.room(self.execution.cluster.layout(), need).covers(&need.each)
+    }
+
+    /// Whether some task that waits or runs could use a machine of `fallback` in place of one of `pool`.
+    pub(super) fn has_use_for(&self, pool: usize, fallback: usize) -> bool {
+        let stand_in = Launchable { pool: fallback as u16, in_place_of: Some(pool as u16), count: 1 };
+        let fits = |need: &Need| stand_in.room(self.execution.cluster.layout(), need).covers(&need.each);
+        self.execution.jobs.iter().any(|(_, job)| job.unstarted + job.running > 0 && fits(&job.spec().need))
+    }
+
+    /// What must change before a launch that was in vain is tried again.
+    pub(super) fn situation(&self) -> (Time, u64) {
+        (self.now, self.execution.jobs.counts().waiting_tasks)
+    }
+
+    /// Gives a machine back, once its tasks have had the time to save that they are due.
+    pub(super) fn release(&mut self, machine: MachineId, must_save: bool) {
+        let checkpoints = self.workloads.iter().map(|workload| workload.checkpoint);
+        let saves =
+            checkpoints.filter(|checkpoint| must_save || checkpoint.on_notice).map(|checkpoint| checkpoint.cost);
+        let grace = saves.max().filter(|_| self.execution.cluster.tasks_on(machine) > 0).unwrap_or_default();
+        let pool = &self.pools[self.fleet.pool_of(machine)];
+        self.fleet.give_notice(self.now, pool, machine, EndedBy::Released, grace, must_save);
+    }
 }
 
 /// A reason to decide again later.
@@ -34,7 +74,13 @@ pub(super) struct PoolPlan {
     pub(super) wanted: u32,
     /// Machines that have been empty for long enough.
     pub(super) expired: Vec<MachineId>,
+    pub(super) has_begun: bool,
+    /// When it last let go of a machine at the instant of its launch, and how many tasks waited then.
+    pub(super) launched_in_vain: Option<(Time, u64)>,
+    /// Of a fallback.
     pub(super) watch: Option<DeadlineWatch>,
+    /// Of a pool whose fallback watches deadlines: some job could run here, but not there.
+    pub(super) still_needed: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -50,6 +96,8 @@ pub(crate) struct Provisioner {
     pub(super) pools: Vec<PoolPlan>,
     pub(super) idle: FxHashMap<MachineId, IdleClock>,
     pub(super) review_at: Time,
+    /// It wants to decide again once the manager has.
+    pub(crate) awaits_decision: bool,
     /// Those that have been set, for the event loop to take.
     pub(crate) reminders: Vec<(Time, Reminder)>,
 }
@@ -59,10 +107,18 @@ impl Provisioner {
         Self {
             pools: pools
                 .iter()
-                .map(|pool| PoolPlan { wanted: pool.machines, expired: Vec::new(), watch: None })
+                .map(|pool| PoolPlan {
+                    wanted: pool.machines,
+                    expired: Vec::new(),
+                    has_begun: false,
+                    launched_in_vain: None,
+                    watch: None,
+                    still_needed: false,
+                })
                 .collect(),
             idle: FxHashMap::default(),
             review_at: Time::ZERO,
+            awaits_decision: false,
             reminders: Vec::new(),
         }
     }

@@ -1,8 +1,9 @@
 //! The random rule: each task goes to any machine that it fits, with equal chance.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Plan;
 use crate::cluster::free::FreeCapacity;
@@ -25,8 +26,17 @@ pub(super) fn plan(
         free.slots(&need.each) - taken.get(&machine).copied().unwrap_or(0)
     };
     let (mut left, mut patience) = (tasks, 8);
-    while left > 0 && capacity.slots() > 0 {
-        let mut guesses = (0..patience).map(|_| capacity.at(stream.below(capacity.slots())));
+    // Guesses leave out the pools that are of no use, so that adding one changes nothing.
+    let of_use = layout.shapes(need.pools).filter(|pool| pool.capacity.covers(&need.each));
+    let mut stretches = SmallVec::<[Range<usize>; 4]>::new();
+    if capacity.is_dense() {
+        stretches.extend(of_use.map(|pool| pool.machines.start as usize..pool.machines.end as usize));
+    } else {
+        stretches.push(0..capacity.slots());
+    }
+    let slots: usize = stretches.iter().map(Range::len).sum();
+    while left > 0 && slots > 0 {
+        let mut guesses = (0..patience).map(|_| capacity.at(nth_of(&stretches, stream.below(slots))));
         let hit =
             guesses.find(|(machine, free)| room(&taken, *machine, free) > 0 && pools.allows(layout.pool_of(*machine)));
         if let Some((machine, _)) = hit {
@@ -49,6 +59,17 @@ pub(super) fn plan(
         patience *= 4;
     }
     plan.tally();
+}
+
+#[inline]
+fn nth_of(stretches: &[Range<usize>], mut place: usize) -> usize {
+    for stretch in stretches {
+        if place < stretch.len() {
+            return stretch.start + place;
+        }
+        place -= stretch.len();
+    }
+    unreachable!("a guess lies within the stretches")
 }
 
 fn draw_from(mut listed: Vec<(MachineId, u32)>, tasks: u32, stream: &mut Stream, plan: &mut Plan) {

@@ -13,10 +13,9 @@ use crate::manager::ManagerKind;
 use crate::metrics::MetricId;
 use crate::scenario::Scenario;
 use crate::sim::switching::{History, Labelling, OF_CELL, Objective, features};
-use crate::sim::{Recording, Setup, Sim};
+use crate::sim::{Recording, Records, Setup, Sim};
 use crate::table::Cell;
 use crate::units::Time;
-use crate::workload::JobSpec;
 
 /// These count against the others in an objective.
 const MORE_IS_BETTER: [&str; 5] =
@@ -123,8 +122,8 @@ struct WholeRun {
 }
 
 impl Sink for History {
-    fn arrivals(&mut self, jobs: &[JobSpec]) {
-        self.add_arrivals(jobs);
+    fn records(&mut self, records: &Records) {
+        self.add(records);
     }
 }
 

@@ -9,9 +9,8 @@ use crate::engine::{Seed, Stream};
 use crate::error::Result;
 use crate::manager::ManagerKind;
 use crate::sim::switching::{Decision, History, Objective, Selection, SelectorBox, features};
-use crate::sim::{Pause, Setup, Sim};
+use crate::sim::{Pause, Records, Setup, Sim};
 use crate::units::Time;
-use crate::workload::JobSpec;
 
 #[derive(Clone)]
 enum Chooser {
@@ -55,8 +54,8 @@ impl Switcher {
         })
     }
 
-    pub(super) fn add_arrivals(&mut self, jobs: &[JobSpec]) {
-        self.history.add_arrivals(jobs);
+    pub(super) fn add(&mut self, records: &Records) {
+        self.history.add(records);
     }
 
     /// The features of the last decision.
@@ -64,7 +63,7 @@ impl Switcher {
         &self.features
     }
 
-    /// Answers a [`Pause::Choice`], once the arrivals before it have been added. The caller puts the kind in force.
+    /// Answers a [`Pause::Choice`], once the records before it have been added. The caller puts the kind in force.
     pub(super) fn pick(&mut self, sim: &Sim) -> Result<ManagerKind> {
         self.decisions += 1;
         self.history.add_decision(sim);
@@ -96,7 +95,7 @@ impl Switcher {
     pub(super) fn reach_decision(&mut self, sim: &mut Sim, until: Time) -> Result<bool> {
         loop {
             let pause = sim.advance(until)?;
-            self.add_arrivals(&sim.records().arrivals);
+            self.add(sim.records());
             sim.records().clear();
             if pause != Pause::Records {
                 return Ok(pause == Pause::Choice);

@@ -10,7 +10,7 @@ use super::profile::AvailabilityProfile;
 use super::queue::PartitionQueue;
 use super::running::{RunningJob, RunningJobs};
 use super::starter::{Starter, estimate};
-use crate::execution::JobId;
+use crate::execution::{JobId, Launchable};
 use crate::manager::context::{ManagerContext, Timer};
 use crate::units::{Allocation, Cpus, MachineId, Need, Resources, Time};
 
@@ -29,6 +29,8 @@ pub(super) struct Promises {
     common_need: Option<Need>,
     /// One for each machine, or one for all; none until they are next needed.
     profiles: Vec<AvailabilityProfile>,
+    /// The machines that are not up but have a profile, which serve a job that those that are up could never hold.
+    launchable: FxHashMap<MachineId, Launchable>,
     bookings: FxHashMap<JobId, Booking>,
     /// The slowest machine's speed, by which a job with no limit is booked.
     slowest: f64,
@@ -41,6 +43,7 @@ impl Promises {
         Self {
             common_need,
             profiles: Vec::new(),
+            launchable: FxHashMap::default(),
             bookings: FxHashMap::default(),
             slowest: 1.0,
             may_move_up: false,
@@ -101,6 +104,21 @@ impl Promises {
                 machines.map(usable).map(AvailabilityProfile::new).collect()
             }
         };
+        // Each machine that could be launched gets the place of one that is not up.
+        self.launchable.clear();
+        for machines in &context.execution.launchable {
+            let (cluster, shape) =
+                (&context.execution.cluster, &context.execution.cluster.layout().pools[usize::from(machines.pool)]);
+            let places = shape
+                .machines
+                .clone()
+                .map(MachineId)
+                .filter(|machine| !cluster.is_open(*machine) && !self.launchable.contains_key(machine));
+            for machine in Vec::from_iter(places.take(machines.count as usize)) {
+                self.profiles[machine.index()] = AvailabilityProfile::new(shape.usable(shape.capacity));
+                self.launchable.insert(machine, *machines);
+            }
+        }
         running.by_end().for_each(|(expected, run)| self.give_back(context, run, expected, Time::NEVER));
     }
 
@@ -117,7 +135,7 @@ impl Promises {
         Some(booking)
     }
 
-    /// Gives a job the earliest promise that breaks no other, if the machines that are up can ever hold it.
+    /// Gives a job the earliest promise that breaks no other, if the machines that can be had could ever hold it.
     fn book(&mut self, context: &ManagerContext<'_>, entry: &QueueEntry) {
         let old = self.cancel(context.now, entry);
         let length = estimate(context, entry.id, self.slowest).max(Time::from_nanos(1));
@@ -130,7 +148,20 @@ impl Promises {
                 );
                 (from, allocations)
             }),
-            None => self.earliest_on_machines(context, entry, length),
+            None => {
+                let is_up = |machine: MachineId| !self.launchable.contains_key(&machine);
+                let would_come = |machine: MachineId| {
+                    self.launchable.get(&machine).is_none_or(|machines| {
+                        machines.room(context.execution.cluster.layout(), &entry.need).covers(&each)
+                    })
+                };
+                let later = || {
+                    (!self.launchable.is_empty())
+                        .then(|| self.earliest_on_machines(context, entry, length, would_come))
+                        .flatten()
+                };
+                self.earliest_on_machines(context, entry, length, is_up).or_else(later)
+            }
         };
         if let Some((from, allocations)) = found {
             let booking = Booking { from, until: from + length, allocations };
@@ -145,6 +176,7 @@ impl Promises {
         context: &ManagerContext<'_>,
         entry: &QueueEntry,
         length: Time,
+        counts: impl Fn(MachineId) -> bool,
     ) -> Option<(Time, Vec<Allocation>)> {
         let pools = context
             .execution
@@ -152,7 +184,7 @@ impl Promises {
             .layout()
             .shapes(entry.need.pools)
             .filter(|pool| pool.capacity.covers(&entry.need.each));
-        let mut unseen = pools.flat_map(|pool| pool.machines.clone()).map(MachineId);
+        let mut unseen = pools.flat_map(|pool| pool.machines.clone()).map(MachineId).filter(|machine| counts(*machine));
         let mut rises = BinaryHeap::new();
         let mut roomy = std::collections::BTreeMap::new();
         let (mut start, mut bound, wanted) = (context.now, 0, u64::from(entry.tasks));
@@ -193,7 +225,7 @@ impl Promises {
         }
 
         let mut entries = Vec::from_iter(
-            queues.iter().enumerate().flat_map(|(index, queue)| queue.listed().map(move |entry| (*entry, index))),
+            queues.iter().enumerate().flat_map(|(index, queue)| queue.entries().map(move |entry| (*entry, index))),
         );
         entries.sort_by_key(|(entry, _)| context.policy.batch.backfill_order.key(entry));
         // Old promises move up before newcomers take the holes.

@@ -85,23 +85,29 @@ pub(super) fn backfill(
 }
 
 /// When a head will fit at the latest, and what it will leave over.
-struct Promise {
+pub(super) struct Promise {
     head: QueueEntry,
-    time: Time,
+    pub(super) time: Time,
     spare_slots: u64,
     /// No less than the CPUs that could be spare, for a quick test.
-    spare_cpus: u64,
+    pub(super) spare_cpus: u64,
     /// What jobs of other sizes will have given back by then. Each task of the head's own size frees just one slot.
     returned: FxHashMap<MachineId, Resources>,
 }
 
 impl Promise {
-    fn make(starter: &mut Starter, context: &mut ManagerContext<'_>, head: &QueueEntry) -> Self {
+    /// It counts on the machines that would be launched for the head, too.
+    pub(super) fn make(starter: &mut Starter, context: &mut ManagerContext<'_>, head: &QueueEntry) -> Self {
         let mut slots = starter.slots(context, &head.need, head.tasks);
         let (cluster, wanted) = (&mut context.execution.cluster, u64::from(head.tasks));
         let mut promise =
             Self { head: *head, time: context.now, spare_slots: 0, spare_cpus: 0, returned: FxHashMap::default() };
         let mut cpus = cluster.free_cpus().0;
+        for machines in &context.execution.launchable {
+            let room = machines.room(cluster.layout(), &head.need);
+            slots += u64::from(room.slots(&head.need.each)) * u64::from(machines.count);
+            cpus += room.cpus.0 * u64::from(machines.count);
+        }
         let mut allocations = SmallVec::<[Allocation; 16]>::new();
         for (expected, run) in starter.running.by_end() {
             if slots >= wanted && expected > promise.time {
@@ -127,7 +133,7 @@ impl Promise {
         }
         match slots.checked_sub(wanted) {
             Some(spare_slots) => Self { spare_slots, spare_cpus: cpus - wanted * head.need.each.cpus.0, ..promise },
-            // It waits for machines that are not up, and no job can delay that.
+            // It waits for machines that cannot be had now, and no job can delay that.
             None => Self { time: Time::NEVER, ..promise },
         }
     }

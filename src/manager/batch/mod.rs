@@ -1,6 +1,7 @@
 //! The HPC queue: all of a job's tasks start together, and the scheduler knows its limit but never its run time.
 
 mod conservative;
+mod demand;
 mod easy;
 mod entry;
 mod index;
@@ -24,7 +25,7 @@ use self::running::RunningJobs;
 use self::settings::Backfill;
 use self::starter::{Starter, estimate};
 use super::attribution::WaitAttribution;
-use super::context::ManagerContext;
+use super::context::{ManagerContext, Supply};
 use super::settings::Policy;
 use crate::cluster::Plan;
 use crate::engine::Seed;
@@ -94,6 +95,14 @@ impl Batch {
     pub(super) fn capacity_changed(&mut self) {
         self.starter.counted = None;
         self.promises.forget();
+    }
+
+    pub(super) fn ask_for_room(&mut self, context: &mut ManagerContext<'_>, supply: Supply<'_>) {
+        demand::ask(context, &self.queues, &mut self.starter, supply);
+    }
+
+    pub(super) fn reorders(&self) -> bool {
+        !self.starter.ranker.is_fixed()
     }
 
     pub(super) fn pass(&mut self, context: &mut ManagerContext<'_>) {

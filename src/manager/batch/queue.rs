@@ -43,10 +43,13 @@ impl PartitionQueue {
         }
     }
 
-    /// All of a queue that is not indexable.
-    pub(super) fn listed(&self) -> impl Iterator<Item = &QueueEntry> {
-        let listed = if let Entries::Short(entries) = &self.entries { Some(entries) } else { None };
-        listed.into_iter().flatten()
+    /// In the order of their ranks.
+    pub(super) fn entries(&self) -> impl Iterator<Item = &QueueEntry> {
+        let (listed, indexed) = match &self.entries {
+            Entries::Short(entries) => (Some(entries), None),
+            Entries::Long(index) => (None, Some(index.entries())),
+        };
+        listed.into_iter().flatten().chain(indexed.into_iter().flatten())
     }
 
     pub(super) fn insert(&mut self, entry: QueueEntry) {

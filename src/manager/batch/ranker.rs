@@ -60,7 +60,9 @@ impl Ranker {
         match self.order {
             JobOrder::Shortest => estimate.nanos(),
             JobOrder::Priority => i64::MAX.abs_diff(job.spec().priority),
-            _ => 0,
+            JobOrder::Submit => 0,
+            // At the back, until the next pass ranks it.
+            JobOrder::FairShare { .. } | JobOrder::Custom(_) => u64::MAX,
         }
     }
 

@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 
 use crate::{Action, Event, JobHandle, JobView, MachineId, MachineView, Result, Scheduler, Time, Turn};
 
+/// New machines look at no more waiting jobs than this.
+const MOST_OFFERED: usize = 10_000;
+
 /// How a task finds its machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Binding {
@@ -119,11 +122,11 @@ impl Scheduler for Sampling {
         }
         let events = turn.observe().events().to_vec();
         // Machines come first, so that all of an instant's are there to be probed, and freed room before new claims.
-        let mut more_machines = false;
+        let mut new_machines = Vec::new();
         for event in &events {
             if let Event::MachineUp(machine) = *event {
                 self.list(machine);
-                more_machines = true;
+                new_machines.push(machine);
             }
         }
         for event in &events {
@@ -135,7 +138,11 @@ impl Scheduler for Sampling {
             }
         }
         self.deliver(turn)?;
-        let mut wanting = if more_machines { std::mem::take(&mut self.homeless) } else { Vec::new() };
+        let mut wanting = Vec::new();
+        if !new_machines.is_empty() {
+            self.offer(turn, &new_machines)?;
+            wanting.append(&mut self.homeless);
+        }
         wanting.extend(events.iter().filter_map(|event| match *event {
             Event::Arrived(job) | Event::Requeued(job) => Some(job),
             _ => None,
@@ -167,6 +174,31 @@ impl Sampling {
         if !std::mem::replace(&mut self.workers[machine.index()].listed, true) {
             self.candidates.push(machine);
         }
+    }
+
+    /// Machines that have just come up take as many of the oldest waiting tasks as they have room for. Otherwise
+    /// those would stay in their queues, and a machine that was launched for them would stand idle.
+    fn offer(&mut self, turn: &mut Turn<'_>, machines: &[MachineId]) -> Result<()> {
+        let state = turn.observe();
+        let mut rooms = Vec::from_iter(machines.iter().filter_map(|id| Some((state.machine(*id)?, Size::default()))));
+        let mut offers = Vec::new();
+        for job in state.waiting().filter(|job| self.claims.contains_key(&job.handle())).take(MOST_OFFERED) {
+            let (claim, mut chosen) = (Claim { job: job.handle(), size: Size::of_task(&job) }, Vec::new());
+            for (machine, taken) in rooms.iter_mut().filter(|(machine, _)| machine.room_for(&job) > 0) {
+                while chosen.len() < job.tasks_waiting() as usize && (*taken + claim.size).fits(machine) {
+                    *taken = *taken + claim.size;
+                    chosen.push(machine.id());
+                }
+            }
+            if !chosen.is_empty() {
+                offers.push((claim, chosen));
+            }
+        }
+        for (claim, chosen) in offers {
+            *self.claims.entry(claim.job).or_default() += chosen.len();
+            self.send(turn, 1, Message::Claims(claim, chosen))?;
+        }
+        self.deliver(turn)
     }
 
     /// Looks for machines for those of a job's waiting tasks that no claim is out for.

@@ -27,8 +27,9 @@ pub(crate) struct Cell {
 }
 
 /// What the features of one workload are worked out from.
-pub(crate) struct Demand {
+pub(crate) struct WorkloadPast {
     gap_s: f64,
+    runtime_mean_s: f64,
     arrived: Arrived,
 }
 
@@ -67,11 +68,11 @@ pub(crate) static OF_CELL: &[Feature<Cell>] = features! {
     "cpu_utilization", "share", "CPUs in use over the past hour, or over the whole run.", |c| c.cpu_utilization;
 };
 
-/// Each stands after its workload's name and a dot. The means have no value until a job has arrived.
-static OF_WORKLOAD: &[Feature<Demand>] = features! {
+/// Each stands after its workload's name and a dot. The means have no value until a job has arrived, or finished.
+static OF_WORKLOAD: &[Feature<WorkloadPast>] = features! {
     "gap_mean_s", "s", "The time for each job submitted.", |d| d.gap_s;
     "tasks_mean", "", "The mean number of tasks in a job.", |d| d.arrived.mean(d.arrived.tasks.into());
-    "runtime_mean_s", "s", "The mean run time of a job's tasks.", |d| d.arrived.mean(d.arrived.runtime_nanos) / 1e9;
+    "runtime_mean_s", "s", "The mean run time of the jobs that finished.", |d| d.runtime_mean_s;
     "cpus", "", "The mean CPUs of a job's tasks.", |d| d.arrived.mean(d.arrived.cpu_millionths) / 1e6;
     "memory_mib", "MiB", "The mean memory of a job's tasks.", |d| d.arrived.mean(d.arrived.bytes) / 1_048_576.0;
 };
@@ -114,7 +115,8 @@ impl Sim {
         values.extend(OF_CELL.iter().map(|feature| (feature.value)(&cell)));
         for workload in 0..self.world.workloads.len() {
             let recent = history.arrived(workload, now, window);
-            let demand = Demand {
+            let demand = WorkloadPast {
+                runtime_mean_s: history.runtime_mean_s(workload, now, window),
                 gap_s: window.min(now).as_secs_f64() / recent.jobs.max(1) as f64,
                 arrived: if recent.jobs > 0 { recent } else { history.arrived(workload, now, Time::NEVER) },
             };

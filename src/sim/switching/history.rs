@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::sim::{Sim, World};
+use crate::execution::Outcome;
+use crate::sim::{Records, Sim, World};
 use crate::units::Time;
 use crate::workload::JobSpec;
 
@@ -13,7 +14,6 @@ const REMEMBERED: Time = Time::from_secs(2 * 3600);
 pub(super) struct Arrived {
     pub(super) jobs: u64,
     pub(super) tasks: u64,
-    pub(super) runtime_nanos: u128,
     pub(super) cpu_millionths: u128,
     pub(super) bytes: u128,
 }
@@ -29,7 +29,6 @@ impl Arrived {
         Self {
             jobs: self.jobs + 1,
             tasks: self.tasks + u64::from(job.tasks),
-            runtime_nanos: self.runtime_nanos + u128::from(job.runtime.nanos()),
             cpu_millionths: self.cpu_millionths + u128::from(demand.cpus.0),
             bytes: self.bytes + u128::from(demand.memory.0),
         }
@@ -39,7 +38,6 @@ impl Arrived {
         Self {
             jobs: self.jobs - earlier.jobs,
             tasks: self.tasks - earlier.tasks,
-            runtime_nanos: self.runtime_nanos - earlier.runtime_nanos,
             cpu_millionths: self.cpu_millionths - earlier.cpu_millionths,
             bytes: self.bytes - earlier.bytes,
         }
@@ -75,17 +73,28 @@ impl<T: Copy + Default> Marks<T> {
 pub(crate) struct History {
     /// By workload.
     arrivals: Vec<Marks<Arrived>>,
+    /// The same: how many jobs have finished, and their run times in nanoseconds. Nobody knows those of the others.
+    finished: Vec<Marks<(u64, u128)>>,
     /// The integrals of the CPUs in use and of those that were up, marked at decisions.
     cpus: Marks<(u128, u128)>,
 }
 
 impl History {
     pub(crate) fn new(world: &World) -> Self {
-        Self { arrivals: vec![Marks::default(); world.workloads.len()], cpus: Marks::default() }
+        Self {
+            arrivals: vec![Marks::default(); world.workloads.len()],
+            finished: vec![Marks::default(); world.workloads.len()],
+            cpus: Marks::default(),
+        }
     }
 
-    pub(crate) fn add_arrivals(&mut self, jobs: &[JobSpec]) {
-        for job in jobs {
+    pub(crate) fn add(&mut self, records: &Records) {
+        for job in records.jobs.iter().filter(|job| job.outcome == Some(Outcome::Finished)) {
+            let marks = &mut self.finished[job.spec.workload()];
+            let (jobs, nanos) = marks.latest();
+            marks.set(job.ended.unwrap_or_default(), (jobs + 1, nanos + u128::from(job.spec.runtime.nanos())));
+        }
+        for job in &records.arrivals {
             let marks = &mut self.arrivals[job.workload()];
             marks.set(job.submit, marks.latest().with(job));
         }
@@ -99,6 +108,14 @@ impl History {
     pub(super) fn arrived(&self, workload: usize, now: Time, window: Time) -> Arrived {
         let marks = &self.arrivals[workload];
         marks.latest().since(marks.before(now, window))
+    }
+
+    /// The mean run time in seconds of the jobs that finished in the window or, if none did, ever. NaN until one has.
+    pub(super) fn runtime_mean_s(&self, workload: usize, now: Time, window: Time) -> f64 {
+        let marks = &self.finished[workload];
+        let ((jobs, nanos), before) = (marks.latest(), marks.before(now, window));
+        let (jobs_before, nanos_before) = if before.0 < jobs { before } else { (0, 0) };
+        (nanos - nanos_before) as f64 / (jobs - jobs_before) as f64 / 1e9
     }
 
     /// The jobs and the tasks of all workloads; the other sums are left at 0.

@@ -1,0 +1,80 @@
+//! From what each pool wants to how many machines it and its fallback should have.
+
+use super::pace::Place;
+use super::state::{FleetContext, Provisioner};
+use crate::pool::When;
+
+/// How a pool's fallback stands to it now.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cover {
+    None,
+    /// This fallback makes up for what the pool cannot get.
+    WhenShort(usize),
+    /// This fallback has all its machines, for a deadline's sake.
+    Instead(usize),
+    /// The same, but the pool keeps its own too, for the jobs that only they can hold.
+    Beside(usize),
+}
+
+/// A pool launches up to `least` machines, and releases down to `most`.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Target {
+    pub(super) least: u32,
+    pub(super) most: u32,
+    /// Whether the tasks on a machine that goes save whatever their workload says.
+    pub(super) must_save: bool,
+}
+
+impl Provisioner {
+    pub(super) fn cover(&self, context: &FleetContext<'_>, index: usize) -> Cover {
+        let open = context.pools[index].covered_by.filter(|fallback| context.fleet.pools[*fallback].open);
+        let Some(fallback) = open else { return Cover::None };
+        if context.pools[fallback].fallback.as_ref().is_some_and(|fallback| fallback.when == When::Short) {
+            return Cover::WhenShort(fallback);
+        }
+        match self.pools[fallback].watch {
+            Some(watch) if watch.place != Place::Spot && self.pools[index].still_needed => Cover::Beside(fallback),
+            Some(watch) if watch.place != Place::Spot => Cover::Instead(fallback),
+            _ => Cover::None,
+        }
+    }
+
+    /// How many machines a pool wants for itself.
+    pub(super) fn own_count(&self, context: &FleetContext<'_>, index: usize) -> u32 {
+        if context.fleet.pools[index].open { self.pools[index].wanted } else { 0 }
+    }
+
+    /// By pool. Each `least` is within what the market and the vacancies allow.
+    pub(super) fn targets(&self, context: &FleetContext<'_>) -> Vec<Target> {
+        let own = |index| Target {
+            least: self.own_count(context, index),
+            most: self.own_count(context, index),
+            must_save: false,
+        };
+        let mut targets = Vec::from_iter((0..context.pools.len()).map(own));
+        for (index, pool) in context.pools.iter().enumerate() {
+            let (state, wanted) = (&context.fleet.pools[index], self.own_count(context, index));
+            let cover = self.cover(context, index);
+            match cover {
+                Cover::None => {}
+                Cover::WhenShort(fallback) => {
+                    // A booting machine spares a launch, but only a ready one sends a stand-in back.
+                    targets[fallback].least += wanted.saturating_sub(context.fleet.reach(index, pool));
+                    targets[fallback].most += wanted.saturating_sub(state.live.len() as u32 - state.booting);
+                }
+                Cover::Instead(fallback) | Cover::Beside(fallback) => {
+                    targets[fallback].least += wanted.max(1);
+                    targets[fallback].most += wanted.max(1);
+                }
+            }
+            if matches!(cover, Cover::Instead(_)) {
+                targets[index] = Target { least: 0, most: 0, must_save: true };
+            }
+            targets[index].must_save |= pool.watches_deadlines();
+        }
+        for (index, (target, pool)) in targets.iter_mut().zip(context.pools).enumerate() {
+            target.least = if pool.is_fixed() { 0 } else { target.least.min(context.fleet.reach(index, pool)) };
+        }
+        targets
+    }
+}

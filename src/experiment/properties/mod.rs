@@ -1,0 +1,10 @@
+//! What must hold for any scenario, tried on random ones under every manager.
+//!
+//! `STRATOSIM_CASES=50 cargo test --release properties` tries fifty times as many.
+
+mod backfilling;
+mod books;
+mod erratic;
+mod harness;
+mod mangled;
+mod sameness;

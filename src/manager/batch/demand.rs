@@ -1,0 +1,68 @@
+//! Which waiting jobs more machines would let start soon.
+
+use smallvec::SmallVec;
+
+use super::easy::Promise;
+use super::entry::QueueEntry;
+use super::queue::PartitionQueue;
+use super::settings::Backfill;
+use super::starter::Starter;
+use crate::execution::Demand;
+use crate::manager::context::{ManagerContext, Supply};
+use crate::units::{PoolSetId, Time};
+
+/// Machines are launched for no job that stands behind more blocked ones than this.
+const MOST_PASSED_OVER: usize = 1000;
+
+/// A job that cannot start even with all the machines that could be launched.
+struct Blocked {
+    pools: PoolSetId,
+    /// A job behind it must end by then, or keep within the CPUs that it leaves spare.
+    time: Time,
+    spare_cpus: u64,
+}
+
+/// Puts the jobs to `supply` in the queue's order, leaving out those that the queue's rule would hold back.
+pub(super) fn ask(
+    context: &mut ManagerContext<'_>,
+    queues: &[PartitionQueue],
+    starter: &mut Starter,
+    supply: Supply<'_>,
+) {
+    let mut walks =
+        Vec::from_iter(queues.iter().filter(|queue| !queue.is_empty()).map(|queue| queue.entries().peekable()));
+    let mut blocked = SmallVec::<[Blocked; 2]>::new();
+    let mut passed_over = 0;
+    while passed_over < MOST_PASSED_OVER {
+        let fronts = walks.iter_mut().enumerate().filter_map(|(at, walk)| Some((walk.peek()?.rank, at)));
+        let Some((_, at)) = fronts.min() else { return };
+        let Some(entry) = walks[at].next() else { return };
+        let layout = context.execution.cluster.layout();
+        let is_ahead = |head: &Blocked| layout.set(head.pools).overlaps(layout.set(entry.need.pools));
+        let ahead = SmallVec::<[usize; 2]>::from_iter((0..blocked.len()).filter(|head| is_ahead(&blocked[*head])));
+        if !ahead.is_empty() && context.policy.batch.backfill == Backfill::None {
+            blocked.push(Blocked { pools: entry.need.pools, time: Time::ZERO, spare_cpus: 0 });
+            drop(walks.swap_remove(at));
+            continue;
+        }
+        let cpus = entry.need.each.cpus.0.saturating_mul(entry.tasks.into());
+        let would_delay = ahead.iter().map(|head| &blocked[*head]).filter(|head| cpus > head.spare_cpus);
+        let end_by = would_delay.map(|head| head.time).min().unwrap_or(Time::NEVER);
+        if context.now + entry.estimate <= end_by && supply(&mut context.execution.cluster, demand(entry, end_by)) {
+            for head in ahead {
+                if context.now + entry.estimate > blocked[head].time {
+                    blocked[head].spare_cpus = blocked[head].spare_cpus.saturating_sub(cpus);
+                }
+            }
+        } else if ahead.is_empty() {
+            let promise = Promise::make(starter, context, entry);
+            blocked.push(Blocked { pools: entry.need.pools, time: promise.time, spare_cpus: promise.spare_cpus });
+        } else {
+            passed_over += 1;
+        }
+    }
+}
+
+fn demand(entry: &QueueEntry, end_by: Time) -> Demand {
+    Demand { need: entry.need, tasks: entry.tasks.into(), together: true, start_by: end_by - entry.estimate }
+}
