@@ -58,8 +58,9 @@ impl Results {
         let stalled = with("stalled").map(|(runs, _)| {
             format!("{runs} stalled: for an hour no task started although one fitted. Their waits swamp any mean; see `stalled` in runs.csv")
         });
-        let abandoned =
-            with("jobs_abandoned").map(|(runs, jobs)| format!("abandoned {jobs} after too many attempts, in {runs}"));
+        let abandoned = with("jobs_abandoned").map(|(runs, jobs)| {
+            format!("abandoned {jobs} after too many attempts (or at a scheduler's word), in {runs}")
+        });
         let rejected = with("jobs_rejected").map(|(runs, jobs)| {
             format!("rejected {jobs} that can never fit, in {runs}; `output.logs = [\"jobs\"]` gives the reasons")
         });
@@ -68,7 +69,14 @@ impl Results {
         let empty = among(&|run| run.metrics.get("all", "jobs_submitted") == Some(0.0)).map(|(runs, _)| {
             format!("no job was counted in {runs}: let some arrive after the `warmup` and within the `duration`")
         });
-        [stalled, abandoned, rejected, stuck, empty, self.unsettled(), self.unfaithful_replay()]
+        let overthinking = among(&|run| run.overthinking.is_some()).map(|(runs, first)| {
+            format!(
+                "in {runs} an agent thought for {} hours a day, on several offers at once, which flatters two-level: set \
+                 `manager.two-level.offers = \"one\"`",
+                number(24.0 * first.overthinking.unwrap_or_default())
+            )
+        });
+        [stalled, overthinking, abandoned, rejected, stuck, empty, self.unsettled(), self.unfaithful_replay()]
             .into_iter()
             .flatten()
             .collect()

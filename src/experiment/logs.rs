@@ -49,6 +49,7 @@ pub(super) fn columns(log: Log) -> Vec<Column> {
             ("queued_cpus_at_submit", Number),
             ("queued_cpu_s_at_submit", Number),
             ("free_cpus_at_submit", Number),
+            ("submit_order", Integer),
         ],
         Log::Timeline => &[
             ("time_s", Number),
@@ -171,6 +172,7 @@ impl LogWriters {
             found.map(|found| found.backlog.cpus as f64 / 1e6).into(),
             found.map(|found| found.backlog.cpu_time as f64 / 1e15).into(),
             found.map(|found| found.free_cpus.to_f64()).into(),
+            found.map(|found| found.order as i64).into(),
         ];
         self.row(Log::Jobs, &cells)
     }

@@ -17,6 +17,9 @@ use crate::scenario::{Log, MAX_SAMPLES, Scenario};
 use crate::sim::{Recording, Setup, Sim, Submission, World};
 use crate::units::Time;
 
+/// A timeline that gets so long makes sure that it has an end, before it fills the disk.
+const SAMPLES_UNCHECKED: u64 = 200_000;
+
 struct Recorder {
     logs: LogWriters,
     backlog: Backlog,
@@ -99,10 +102,8 @@ pub(super) fn run(scenario: &Scenario, setup: &Arc<Setup>, key: RunKey, logs: Lo
         if let Some(taken) = samples.as_mut().filter(|_| simulation.now() == sample_due) {
             recorder.logs.sample(&simulation.sim)?;
             *taken += 1;
-            if *taken > MAX_SAMPLES + 1 {
-                return Err(
-                    Error::input("the timeline would have over 100,000,000 samples").with_help("raise `output.every`")
-                );
+            if *taken == SAMPLES_UNCHECKED && setup.duration.is_none() {
+                check_ends_by(&simulation, every * MAX_SAMPLES)?;
             }
         }
         if let Some(sketcher) =
@@ -131,9 +132,19 @@ pub(super) fn run(scenario: &Scenario, setup: &Arc<Setup>, key: RunKey, logs: Lo
     Ok(RunRecord {
         key,
         unsettled: recorder.backlog.never_settles(setup, sim.now(), &metrics),
+        overthinking: sim.overthinking(),
         metrics,
         stuck: simulation.sim.stuck(),
         groups: recorder.breakdown.map_or_else(Vec::new, close),
         sketch: recorder.sketcher.map(|sketcher| Box::new(sketcher.finish(setup, &tally, gantt))),
     })
+}
+
+fn check_ends_by(simulation: &Simulation, last_sample: Time) -> Result<()> {
+    let mut fork = simulation.look_ahead();
+    // Another fault is for the run itself to meet.
+    if fork.step_to(last_sample).is_ok() && !fork.has_ended() {
+        return Err(Error::input("the timeline would have over 100,000,000 samples").with_help("raise `output.every`"));
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Spot markets: what a machine costs, and how many there are, as a run goes.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -45,6 +46,8 @@ pub(crate) struct Replay<T> {
     file: Option<PathBuf>,
     length: Time,
     first: Option<Timestamp>,
+    /// Whether a `start` says where the run begins.
+    has_start: bool,
 }
 
 fn between(earlier: Timestamp, later: Timestamp) -> Time {
@@ -53,11 +56,11 @@ fn between(earlier: Timestamp, later: Timestamp) -> Time {
 
 impl<T: Copy> Replay<T> {
     pub(crate) fn of_file(file: &Path, steps: Steps<T>, length: Time, first: Option<Timestamp>) -> Self {
-        Self { steps, offset: Time::ZERO, file: Some(file.to_owned()), length, first }
+        Self { steps, offset: Time::ZERO, file: Some(file.to_owned()), length, first, has_start: false }
     }
 
     pub(crate) fn of_list(steps: Steps<T>) -> Self {
-        Self { length: steps[steps.len() - 1].0, steps, offset: Time::ZERO, file: None, first: None }
+        Self { length: steps[steps.len() - 1].0, steps, offset: Time::ZERO, file: None, first: None, has_start: false }
     }
 
     pub(crate) fn starting_at(self, start: Option<Timestamp>) -> Result<Self> {
@@ -69,7 +72,7 @@ impl<T: Copy> Replay<T> {
             ));
             return Err(error.with_help("choose a `start` within it"));
         }
-        Ok(Self { offset: between(first, start), ..self })
+        Ok(Self { offset: between(first, start), has_start: true, ..self })
     }
 
     fn date(&self, time: Time) -> String {
@@ -143,11 +146,12 @@ pub(crate) struct RandomStart {
 impl RandomStart {
     /// Checks that every history is long enough. Each market comes with its pool's name, by which errors are keyed.
     pub(crate) fn check(
-        markets: Vec<(&str, &mut Market)>,
+        mut markets: Vec<(&str, &mut Market)>,
         start: Option<Timestamp>,
         duration: Option<Time>,
         last_deadline: Option<Time>,
     ) -> Result<Self> {
+        share_clocks(&mut markets);
         let random = markets.iter().map(|(_, market)| market).filter(|market| market.random);
         let latest = random.filter_map(|market| market.replayed_prices()?.first).max();
         // With a `start`, every stretch begins at its time of day.
@@ -176,6 +180,28 @@ impl RandomStart {
     pub(crate) fn draw(self, seed: Seed) -> Time {
         let step = if self.whole_days { Time::DAY } else { Time::SECOND };
         step * seed.stream("market", "start").below((self.leeway.nanos() / step.nanos()) as usize + 1) as u64
+    }
+}
+
+/// With no `start`, time 0 is the first instant at which all the series that are used of one file have a price.
+fn share_clocks(markets: &mut [(&str, &mut Market)]) {
+    let mut replays = Vec::new();
+    for (_, market) in markets.iter_mut().filter(|(_, market)| !market.random) {
+        if let Some(Prices::Replayed(replay)) = &mut market.prices
+            && !replay.has_start
+        {
+            replays.push(replay);
+        }
+    }
+    let mut latest = BTreeMap::new();
+    for replay in &replays {
+        let first = latest.entry(replay.file.clone()).or_insert(replay.first);
+        *first = replay.first.max(*first);
+    }
+    for replay in replays {
+        if let Some(first) = latest[&replay.file] {
+            replay.align(first);
+        }
     }
 }
 

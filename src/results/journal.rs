@@ -33,6 +33,8 @@ struct JournalLine {
     stuck: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     unsettled: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    overthinking: Option<f64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     groups: Vec<GroupWaits>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -57,8 +59,9 @@ fn matches_checksum(line: &[u8]) -> Option<bool> {
 }
 
 fn encode(record: &RunRecord) -> io::Result<Vec<u8>> {
-    let RunRecord { key: RunKey { point, replication }, metrics, stuck, unsettled, groups, sketch } = record.clone();
-    line(&JournalLine { point, replication, workloads: metrics.rows, stuck, unsettled, groups, sketch })
+    let RunRecord { key: RunKey { point, replication }, metrics, stuck, unsettled, overthinking, groups, sketch } =
+        record.clone();
+    line(&JournalLine { point, replication, workloads: metrics.rows, stuck, unsettled, overthinking, groups, sketch })
 }
 
 #[derive(Default)]
@@ -100,12 +103,12 @@ pub(crate) fn read(path: &Path) -> Result<Journal> {
 
 /// `places` says where each of our metrics stands in the line.
 fn decode(line: &[u8], places: &[Option<usize>]) -> Option<RunRecord> {
-    let JournalLine { point, replication, workloads, stuck, unsettled, groups, sketch } =
+    let JournalLine { point, replication, workloads, stuck, unsettled, overthinking, groups, sketch } =
         serde_json::from_slice(line).ok()?;
     let in_our_order =
         |(name, values): (String, Values)| (name, places.iter().map(|place| *values.get((*place)?)?).collect());
     let metrics = Metrics { rows: workloads.into_iter().map(in_our_order).collect() };
-    Some(RunRecord { key: RunKey { point, replication }, metrics, stuck, unsettled, groups, sketch })
+    Some(RunRecord { key: RunKey { point, replication }, metrics, stuck, unsettled, overthinking, groups, sketch })
 }
 
 /// Replaces the file with just these runs, whole or not at all.

@@ -55,6 +55,8 @@ pub(crate) struct RunRecord {
     pub(crate) stuck: Option<String>,
     /// Whether its queue grew for as long as jobs came.
     pub(crate) unsettled: bool,
+    /// For how many times the length of the run one agent thought, if for more than once.
+    pub(crate) overthinking: Option<f64>,
     pub(crate) groups: Vec<GroupWaits>,
     pub(crate) sketch: Option<Box<Sketch>>,
 }

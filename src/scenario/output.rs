@@ -49,6 +49,7 @@ pub(crate) struct Output {
 }
 
 impl Output {
+    /// `duration` is the least that a run is expected to last.
     pub(super) fn check(&self, duration: Option<Time>) -> Result<()> {
         require(!self.every().is_zero(), "every", "must be above 0")?;
         let samples =

@@ -87,7 +87,6 @@ impl ScenarioSettings {
             "must be above 0; leave it out to run until the work is done",
         )?;
         require(duration.is_none_or(|duration| warmup < duration), "warmup", "must be shorter than `duration`")?;
-        self.output.iter().try_for_each(|output| output.check(duration)).at_key("output")?;
         let start = self.start.as_deref().map(parse_start).transpose().at_key("start")?;
         let manager = self.manager.clone().unwrap_or_default();
         let schedulers = Vec::from_iter(plugins.schedulers.keys().map(String::as_str));
@@ -120,6 +119,10 @@ impl ScenarioSettings {
             read_trace: &|request| inputs.trace(request),
         })?;
         check_gangs(&workloads, &policy).at_key("workload")?;
+        if let Some(output) = &self.output {
+            let length = duration.or_else(|| workloads.iter().map(Workload::last_submission).max());
+            output.check(length).at_key("output")?;
+        }
         let mut links = Links::new(&workloads)?;
         for pool in &mut pools {
             pool.find_jobs(|id| links.watch(&workloads, id)).at_key(&pool.name).at_key("pool")?;

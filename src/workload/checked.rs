@@ -130,6 +130,20 @@ impl Workload {
             || self.trace().is_some_and(|trace| trace.last_deadline.is_some())
     }
 
+    /// About when its last job comes, by the means of whatever is drawn.
+    pub(crate) fn last_submission(&self) -> Time {
+        let seconds = match &self.arrivals {
+            Arrivals::Drawn { gap, profile } => {
+                gap.mean() * self.count.unwrap_or(0) as f64 / profile.as_ref().map_or(1.0, Profile::mean_factor)
+            }
+            Arrivals::Listed(jobs) => jobs[..self.known_jobs()].iter().map(|job| job.submit.mean()).fold(0.0, f64::max),
+            Arrivals::Traced { trace, .. } => {
+                self.known_jobs().checked_sub(1).map_or(0.0, |last| trace.job(last).submit.as_secs_f64())
+            }
+        };
+        Time::from_secs_f64(seconds / self.load)
+    }
+
     /// When the last deadline falls, by the means of whatever is drawn.
     pub(crate) fn last_deadline(&self) -> Option<Time> {
         let due = |submit: f64, job: &Template| Some(submit / self.load + job.deadline.as_ref()?.mean());

@@ -4,6 +4,7 @@ mod agents;
 mod batch;
 mod bundled;
 mod cloud;
+mod corners;
 mod queueing;
 mod refusals;
 mod sweeps;
