@@ -59,6 +59,23 @@ fn too_many_points_runs_or_samples() {
 }
 
 #[test]
+fn more_live_jobs_than_there_is_memory_for() {
+    for kind in ["monolithic", "batch", "sampling"] {
+        let sandbox = Sandbox::new();
+        sandbox.write(
+            "s.toml",
+            format!("manager.kind = '{kind}'\n{POOL}[workload.w]\ncount = 30000000\ngap = '1us'\nruntime = '1d'"),
+        );
+        let mut shell = Command::new("sh");
+        let capped = "ulimit -d 97656 && exec \"$0\" run s.toml --threads 1 --out out";
+        let output =
+            shell.args(["-c", capped, env!("CARGO_BIN_EXE_stratosim")]).current_dir(sandbox.path("")).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && said.contains("no memory for more"), "{kind}: {said}");
+    }
+}
+
+#[test]
 fn too_long_a_file_or_line() {
     refused("run input", "# nothing\n".repeat(1_700_000), "16 MiB");
     refused("import input", format!("submit_s,runtime_s\n0,1\n{}", "7".repeat(9 << 20)), "8 MiB");

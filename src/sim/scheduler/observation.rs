@@ -125,7 +125,7 @@ impl Totals {
         self.cpu_s
     }
 
-    /// The bill. A lease counts by the time used until it ends, and from then on as it is billed.
+    /// The bill. A lease counts by the time used, at the price of the moment, until it ends, and from then on as it is billed.
     pub fn cost(&self) -> f64 {
         self.cost
     }

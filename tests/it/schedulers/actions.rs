@@ -168,7 +168,7 @@ fn a_job_that_is_given_up_is_abandoned_and_dooms_those_after_it() {
 fn the_totals_are_those_of_the_metrics() {
     let scenario = with(
         InOrder,
-        "pool.p = { cpus = 2, scale = { max = 3, idle = 20 }, billing = 'aws', boot = 5, market.prices = [[0, 1], [100, 3]] }
+        "pool.p = { cpus = 2, scale = { max = 3, idle = 20 }, billing.minimum = 60, boot = 5, market.prices = [[0, 1], [100, 3]] }
         workload.w = { count = 40, gap = { dist = 'exponential', mean = 30 }, runtime = 25, tasks = 3 }",
     );
     let mut run = Simulation::new(&scenario, 0, 1).unwrap();

@@ -47,6 +47,16 @@ fn whole_run_rows_have_the_attributes_and_the_metrics_of_plain_runs() {
 }
 
 #[test]
+fn the_length_of_a_job_that_is_still_running_is_no_feature() {
+    let sandbox = Sandbox::new();
+    let jobs = "[{ runtime = 10 }, { runtime = 30 }, { runtime = '9h' }]";
+    let scenario =
+        "duration = '1h'\nmanager.kind = 'switching'\ndataset.label = 'whole-run'\npool.p = { machines = 3, cpus = 1 }";
+    sandbox.write("s.toml", format!("{scenario}\nworkload.w.jobs = {jobs}")).succeeds("dataset s.toml --out data");
+    assert_eq!(sandbox.csv("data/dataset.csv").number("w.runtime_mean_s"), 20.0);
+}
+
+#[test]
 fn threads_shards_and_resuming_change_no_byte() {
     let sandbox = cell();
     sandbox.succeeds("dataset cell.toml --replications 5 --threads 1 --out whole");
