@@ -51,8 +51,7 @@ impl Backlog {
         (time.nanos() >> self.shift) as usize
     }
 
-    /// Whether the queue rose through every quarter of the time in which jobs came, about in step with that time, and
-    /// to more than chance explains. `end` is the end of the run.
+    /// Whether the queue rose through the time in which jobs came, to more than chance explains. `end` is the run's.
     pub(super) fn never_settles(mut self, setup: &Setup, end: Time, metrics: &Metrics) -> bool {
         let (slices, jobs) = (self.slice_of(end) + 1, self.joined.iter().sum::<u64>());
         let has_arrivals = |count: &u64| *count > 0;
@@ -60,17 +59,6 @@ impl Backlog {
         let last = self.joined.iter().rposition(has_arrivals).unwrap_or(0);
         if jobs < FEWEST_JOBS || ((last - first) as f64) < LEAST_SHARE_OF_RUN * slices as f64 {
             return false;
-        }
-        // Jobs that are given and not drawn are one real stretch of time, whose waits mean something even if it ends in
-        // a busy spell. They count only if they ask for more than the machines could ever give.
-        if !setup.workloads.iter().any(Workload::is_drawn) {
-            let used =
-                ["cpu_utilization", "memory_utilization", "gpu_utilization"].map(|name| metrics.get("all", name));
-            let served = self.left.iter().sum::<u64>() as f64 / jobs as f64;
-            let arriving = (last + 1 - first) as f64 / slices as f64;
-            if used.into_iter().flatten().all(|used| used <= served * arriving) {
-                return false;
-            }
         }
         let mut waiting = 0.0;
         let mut lengths = Vec::new();
@@ -83,7 +71,18 @@ impl Backlog {
             part.iter().sum::<f64>() / part.len() as f64
         };
         let [a, b, c, d] = std::array::from_fn(quarter);
-        // Steady growth makes the last quarter 7/3 of the second, and a queue that has filled up makes them equal.
-        a < b && b < c && c < d && d > 1.5 * b && waiting > BEYOND_CHANCE * (jobs as f64).sqrt()
+        if waiting <= BEYOND_CHANCE * (jobs as f64).sqrt() {
+            return false;
+        }
+        if setup.workloads.iter().any(Workload::is_drawn) {
+            // Steady growth makes the last quarter 7/3 of the second, and a queue that has filled up makes them equal.
+            return a < b && b < c && c < d && d > 1.5 * b;
+        }
+        // Jobs that are given are one real stretch of time, with its own ups and downs, and their waits mean something
+        // even if it ends in a busy spell. They count only if they ask for more than the machines could give.
+        let used = ["cpu_utilization", "memory_utilization", "gpu_utilization"].map(|name| metrics.get("all", name));
+        let served = self.left.iter().sum::<u64>() as f64 / jobs as f64;
+        let arriving = (last + 1 - first) as f64 / slices as f64;
+        a + b < c + d && used.into_iter().flatten().any(|used| used > served * arriving)
     }
 }

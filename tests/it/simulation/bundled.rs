@@ -16,7 +16,8 @@ fn every_bundled_example_is_sound_when_written_out_alone() {
         let sandbox = Sandbox::new();
         sandbox.succeeds(&format!("init {name} --out here"));
         let said = sandbox.succeeds(&format!("check here/{}.toml", name.rsplit('/').next().unwrap())).stderr;
-        assert_eq!(said, "", "{name}");
+        // The history of `provider/projects` has failed jobs, to show that they are counted.
+        assert!(said.lines().all(|line| line.contains("3 failed")), "{name}: {said}");
     }
 }
 
