@@ -42,6 +42,7 @@ impl FileSizes {
                 return Err(error.with_help("give it a header such as `file,bytes`"));
             }
         };
+        table.reads_numbers_in([size]);
         let (mut total, mut digits) = (0u64, itoa::Buffer::new());
         while table.advance()? {
             table.check_width()?;

@@ -18,6 +18,7 @@ pub(crate) fn read_probes(path: &Path) -> Result<Vec<(f64, f64)>> {
     let mut table = Reader::open(path)?;
     let (bytes, runtime) = (table.require("bytes")?, table.require("runtime_s")?);
     let (unit, chosen) = (table.find("unit_bytes"), table.find("chosen"));
+    table.reads_numbers_in([bytes, runtime].into_iter().chain(unit));
     let mut runs = Vec::new();
     while table.advance()? {
         table.check_width()?;
@@ -63,6 +64,7 @@ fn fastest_unit(runs: &[Probe]) -> Option<f64> {
 pub(crate) fn read_past_runs(path: &Path) -> Result<Vec<(f64, f64)>> {
     let mut table = Reader::open(path)?;
     let (bytes, cpus, runtime) = (table.require("bytes")?, table.require("cpus")?, table.require("runtime_s")?);
+    table.reads_numbers_in([bytes, cpus, runtime]);
     let mut runs = Vec::new();
     while table.advance()? {
         table.check_width()?;

@@ -20,6 +20,13 @@ pub(crate) fn folded(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
+/// The first two names that differ only in case, spacing or punctuation, which is more often a slip than two things.
+pub(crate) fn look_alikes<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<(&'a str, &'a str)> {
+    let mut seen = rustc_hash::FxHashMap::default();
+    let mut words = names.into_iter().filter(|name| name.contains(char::is_alphabetic));
+    words.find_map(|name| Some((seen.insert(folded(name), name).filter(|other| *other != name)?, name)))
+}
+
 pub(super) struct Layout {
     pub(super) delimiter: u8,
     /// The lines above the header, or above the first row if there is none.

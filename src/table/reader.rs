@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::dates::{self, Order};
 use super::layout::{Header, Layout, folded};
 use super::numbers::{self, Mark, is_missing};
-use super::parquet_reader::{ParquetRows, is_parquet};
+use super::parquet::{ParquetRows, is_parquet};
 use super::record::Record;
 use super::text::{LONGEST_LINE, Text};
 use crate::error::{Error, Result, suggestion};
@@ -24,6 +24,8 @@ pub(crate) struct Reader {
     has_header: bool,
     row: Record,
     line: u64,
+    /// The columns whose numbers are read. No other has a say in the decimal mark.
+    numeric: Vec<usize>,
     marks: Vec<OnceCell<Option<Mark>>>,
     orders: Vec<OnceCell<Option<Order>>>,
     met_ambiguity: Cell<bool>,
@@ -44,11 +46,12 @@ impl Reader {
         if !is_parquet(path) {
             return Self::over(Text::open(path)?, header);
         }
-        let (rows, names) = ParquetRows::open(path).map_err(|error| error.in_file(path))?;
+        let rows = ParquetRows::open(path).map_err(|error| error.in_file(path))?;
+        let names = rows.names().to_vec();
         Ok(Self::new(path, Source::Parquet(Box::new(rows)), names))
     }
 
-    /// Whether the file is Parquet, which has no [`Text`].
+    /// Whether it is a Parquet file or a folder of them, which has no [`Text`].
     pub(crate) fn is_parquet(path: &Path) -> bool {
         is_parquet(path)
     }
@@ -77,6 +80,7 @@ impl Reader {
         Self {
             path: path.to_owned(),
             source,
+            numeric: (0..header.len()).collect(),
             header,
             has_header: true,
             row: Record::default(),
@@ -108,6 +112,11 @@ impl Reader {
 
     pub(crate) fn require(&self, name: &str) -> Result<usize> {
         require(&self.header, name).map_err(|error| error.in_file(&self.path))
+    }
+
+    /// Says which columns will be read as numbers, if not all.
+    pub(crate) fn reads_numbers_in(&mut self, columns: impl IntoIterator<Item = usize>) {
+        self.numeric = columns.into_iter().collect();
     }
 
     /// Moves to the next row, past blank ones and repeats of the header. False at the end.
@@ -218,7 +227,8 @@ impl Reader {
                     dates::Reading::Sure(_, order) => order,
                     dates::Reading::Either { .. } => None,
                 };
-                match self.orders.get(column).and_then(|order| *order.get_or_init(|| self.settle(column, shown))) {
+                let settle = || self.settle(column, Vec::from_iter(0..self.header.len()), |_| true, shown);
+                match self.orders.get(column).and_then(|order| *order.get_or_init(settle)) {
                     Some(Order::DayFirst) => Ok(Some(day_first)),
                     Some(Order::MonthFirst) => Ok(Some(month_first)),
                     None => Err(self
@@ -265,7 +275,9 @@ impl Reader {
             numbers::Reading::Sure(_, mark) => mark,
             numbers::Reading::Either { .. } => None,
         };
-        let settled = self.marks.get(column).and_then(|mark| *mark.get_or_init(|| self.settle(column, shown)));
+        let is_numeric = |cell: &str| is_missing(cell) || numbers::read(cell).is_some();
+        let settle = || self.settle(column, self.numeric.clone(), is_numeric, shown);
+        let settled = self.marks.get(column).and_then(|mark| *mark.get_or_init(settle));
         settled.or(match (delimiter, written) {
             (b';', Mark::Comma) => Some(Mark::Comma),
             (b';', Mark::Point) | (b'\t' | b'|', Mark::Comma) => None,
@@ -273,23 +285,36 @@ impl Reader {
         })
     }
 
-    /// What the first telling cell of the column shows, or else the first of any column.
-    fn settle<T>(&self, column: usize, shown: impl Fn(&str) -> Option<T>) -> Option<T> {
+    /// What the first telling cell of the column shows, or else that of one of the `others` whose cells all `suit`.
+    fn settle<T>(
+        &self,
+        column: usize,
+        others: Vec<usize>,
+        suits: impl Fn(&str) -> bool,
+        shown: impl Fn(&str) -> Option<T>,
+    ) -> Option<T> {
         let Source::Delimited { delimiter, lines_above_rows, .. } = self.source else { return None };
         // A pipe cannot be read twice.
         let mut text = self.path.is_file().then(|| Text::open(&self.path).ok())??;
         while text.line() < lines_above_rows {
             text.next_line().ok()??;
         }
-        let (mut record, mut elsewhere) = (Record::default(), None);
+        let mut record = Record::default();
+        let mut others: Vec<(usize, Option<T>)> = others.into_iter().map(|other| (other, None)).collect();
         while read_record(&mut text, delimiter, &mut record).unwrap_or(false) {
             if let Some(found) = shown(record.get(column)) {
                 return Some(found);
             }
-            elsewhere = elsewhere.or_else(|| record.cells().find_map(&shown));
+            // A row that fails in this column too, as a repeated header or a row of totals does, tells nothing.
+            if suits(record.get(column)) {
+                others.retain(|(other, _)| suits(record.get(*other)));
+            }
+            for (other, found) in others.iter_mut().filter(|(_, found)| found.is_none()) {
+                *found = shown(record.get(*other));
+            }
             record.clear();
         }
-        elsewhere
+        others.into_iter().find_map(|(_, found)| found)
     }
 }
 

@@ -13,6 +13,8 @@ pub(super) const LONGEST_LINE: usize = 8 << 20;
 const CHUNK: u64 = 1 << 18;
 pub(super) const PARQUET_MAGIC: &[u8] = b"PAR1";
 
+type JsonParser = serde_json::Deserializer<serde_json::de::IoRead<Box<dyn Read>>>;
+
 pub(crate) struct Text {
     path: PathBuf,
     bytes: unpack::Bytes,
@@ -126,6 +128,25 @@ impl Text {
         documents.map(move |document| document.map_err(|cause| json_error(&path, &cause, what)))
     }
 
+    /// Has `read` take each document in turn from the parser, for a file that is too large to hold.
+    pub(crate) fn json_each(
+        self,
+        what: &str,
+        mut read: impl FnMut(&mut JsonParser) -> serde_json::Result<()>,
+    ) -> Result<()> {
+        let path = self.path.clone();
+        let mut parser = serde_json::Deserializer::from_reader(Box::new(self.into_bytes()) as Box<dyn Read>);
+        loop {
+            read(&mut parser).map_err(|cause| json_error(&path, &cause, what))?;
+            match parser.end() {
+                Ok(()) => return Ok(()),
+                Err(cause) if cause.is_io() => return Err(json_error(&path, &cause, what)),
+                // Another document follows.
+                Err(_) => {}
+            }
+        }
+    }
+
     fn into_bytes(self) -> impl Read {
         BufReader::new(DecodedBytes { text: self, taken: 0 })
     }
@@ -193,6 +214,21 @@ fn other_kind(start: &[u8]) -> Option<(&'static str, &'static str)> {
             ("packed with bzip2 or xz", "unpack it; gzip and zstd are read as they are")
         }
         _ if !has_zeros => return None,
+        [b'A', b'R', b'R', b'O', b'W', b'1', ..] | [b'F', b'E', b'A', b'1', ..] => {
+            ("an Arrow or Feather file", "convert it: pandas.read_feather(FILE).to_parquet(NEW_FILE)")
+        }
+        [b'O', b'R', b'C', ..] => ("an ORC file", "convert it: pandas.read_orc(FILE).to_parquet(NEW_FILE)"),
+        [0x89, b'H', b'D', b'F', ..] => ("an HDF5 file", "convert it: pandas.read_hdf(FILE).to_parquet(NEW_FILE)"),
+        [b'P', b'A', b'R', b'E', ..] => ("an encrypted Parquet file", "save it again without encryption"),
+        [0x80, 2..=5, ..] => {
+            ("a Python pickle", "save a table with to_parquet, and a model with scripts/export_sklearn.py")
+        }
+        [b'{', b'L', 0, ..] | [b'b', b'i', b'n', b'f', ..] => {
+            ("an XGBoost model in binary form", "save it under a name that ends in .json")
+        }
+        _ if start.starts_with(b"SQLite format 3") => {
+            ("an SQLite database", "export a table: sqlite3 -header -csv FILE 'select * from TABLE' > table.csv")
+        }
         _ if start.starts_with(PARQUET_MAGIC) => ("a Parquet file", "only tables can be Parquet, and not packed again"),
         _ if start.get(257..262) == Some(b"ustar") => ("a tar archive", "unpack it, and name the files inside"),
         _ => ("binary data", "check that it is the right file"),

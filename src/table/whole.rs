@@ -31,8 +31,14 @@ fn no_rows(path: &Path) -> Error {
 
 impl Table {
     pub(crate) fn read(path: &Path) -> Result<Self> {
+        Self::read_using(path, |_| true)
+    }
+
+    /// For a caller that has no use for some columns, which then have no say in what `1.234` means in the others.
+    pub(crate) fn read_using(path: &Path, is_used: impl Fn(&str) -> bool) -> Result<Self> {
         let mut reader = Reader::open(path)?;
         let header = reader.header().to_vec();
+        reader.reads_numbers_in((0..header.len()).filter(|column| is_used(&header[*column])));
         let mut columns: Vec<Values> = header.iter().map(|_| Values::default()).collect();
         let mut lines = Vec::new();
         while reader.advance()? {
@@ -114,6 +120,7 @@ pub(crate) fn read_numbers(path: &Path, name: Option<&str>) -> Result<Vec<f64>> 
             return Err(error.with_help(format!("name one as `column`: {}", names.join(", "))));
         }
     };
+    reader.reads_numbers_in([column]);
     while reader.advance()? {
         reader.check_width()?;
         numbers.extend(reader.number(column)?);

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::cell::unguarded;
-use super::parquet_writer::ParquetWriter;
+use super::parquet::ParquetWriter;
 use super::{Cell, Column, CsvWriter};
 use crate::error::{Error, Result};
 use crate::store::AtomicFile;

@@ -10,13 +10,13 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
-use super::csv_writer::push_plain;
-use super::{Cell, Column, Kind};
 use crate::store::AtomicFile;
+use crate::table::csv_writer::push_plain;
+use crate::table::{Cell, Column, Kind};
 
 const CELLS_IN_A_GROUP: usize = 1 << 20;
 
-pub(super) struct ParquetWriter {
+pub(in crate::table) struct ParquetWriter {
     file: SerializedFileWriter<AtomicFile>,
     columns: Vec<Buffer>,
     rows: usize,
@@ -79,7 +79,7 @@ fn field(column: &Column) -> Result<Arc<Type>, ParquetError> {
 }
 
 impl ParquetWriter {
-    pub(super) fn new(file: AtomicFile, columns: &[Column]) -> io::Result<Self> {
+    pub(in crate::table) fn new(file: AtomicFile, columns: &[Column]) -> io::Result<Self> {
         let fields = columns.iter().map(field).collect::<Result<_, _>>()?;
         let schema = Type::group_type_builder("schema").with_fields(fields).build()?;
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
@@ -94,7 +94,7 @@ impl ParquetWriter {
         Ok(Self { file, columns: columns.iter().map(buffer).collect(), rows: 0 })
     }
 
-    pub(super) fn row<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) -> io::Result<()> {
+    pub(in crate::table) fn row<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) -> io::Result<()> {
         let mut cells = cells.into_iter();
         for buffer in &mut self.columns {
             buffer.push(cells.next().ok_or_else(|| io::Error::other("a row has too few cells"))?)?;
@@ -126,7 +126,7 @@ impl ParquetWriter {
         group.close().map(drop)
     }
 
-    pub(super) fn finish(mut self) -> io::Result<AtomicFile> {
+    pub(in crate::table) fn finish(mut self) -> io::Result<AtomicFile> {
         if self.rows > 0 {
             self.write_group()?;
         }
