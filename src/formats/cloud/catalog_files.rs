@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 
+use super::accelerators::AcceleratorPrices;
 use super::{InstanceType, is_json, loose_number};
 use crate::error::Result;
 use crate::table::{Header, Reader, Text};
@@ -46,8 +47,11 @@ fn read_table(mut table: Reader) -> Result<Vec<InstanceType>> {
     let (region, gpus) = (table.find("region"), table.find_any(&["gpus", "AcceleratorCount"]));
     let speed = table.find("network");
     // SkyPilot leaves a comma unquoted in a last column that is not read here.
-    let is_skypilot = table.find("AcceleratorName").is_some();
-    let mut types = Vec::new();
+    let model = table.find("AcceleratorName");
+    let is_skypilot = model.is_some();
+    let zone = table.find("AvailabilityZone").or(region);
+    table.reads_numbers_in([cpus, memory, price].into_iter().chain(gpus));
+    let (mut types, mut zones, mut accelerators) = (Vec::new(), Vec::new(), AcceleratorPrices::default());
     while table.advance()? {
         if is_skypilot {
             table.check_complete()?
@@ -59,11 +63,19 @@ fn read_table(mut table: Reader) -> Result<Vec<InstanceType>> {
             Some(number) if !(0.0..=1e12).contains(&number) => Err(bad(column, "from 0 to 10^12")),
             number => Ok(number),
         };
+        let text = |column: Option<usize>| column.map_or("", |column| table.text(column));
+        let gpus = Gpus::from_f64(gpus.map_or(Ok(None), amount)?.unwrap_or(0.0));
+        let price = amount(price)?.filter(|price| *price > 0.0);
         let size = amount(cpus)?.filter(|cpus| *cpus > 0.0).zip(amount(memory)?);
         let (count, gib) = match size.filter(|_| !table.text(name).is_empty()) {
             Some(size) => size,
             // Its rows for accelerators alone have no machine.
-            None if is_skypilot => continue,
+            None if is_skypilot => {
+                if let Some(price) = price {
+                    accelerators.add(text(model), gpus, text(zone), price);
+                }
+                continue;
+            }
             None => return Err(table.error("the row lacks its instance, its CPUs or its memory")),
         };
         let rate = |column| match table.is_number(column) {
@@ -75,13 +87,19 @@ fn read_table(mut table: Reader) -> Result<Vec<InstanceType>> {
         };
         types.push(InstanceType {
             name: table.text(name).to_owned(),
-            region: region.map_or("", |column| table.text(column)).to_owned(),
+            region: text(region).to_owned(),
             cpus: Cpus::from_f64(count),
             memory: gibibytes(gib),
-            gpus: Gpus::from_f64(gpus.map_or(Ok(None), amount)?.unwrap_or(0.0)),
-            price: amount(price)?.filter(|price| *price > 0.0),
+            gpus,
+            price,
             network: speed.map_or(Ok(None), rate)?,
         });
+        zones.push(text(zone).to_owned());
+    }
+    if is_skypilot {
+        for (host, zone) in types.iter_mut().zip(&zones) {
+            accelerators.equip(host, zone);
+        }
     }
     Ok(types)
 }

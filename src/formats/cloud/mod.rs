@@ -1,5 +1,6 @@
 //! What clouds publish: spot prices, catalogues, availability and rates of interruption.
 
+mod accelerators;
 mod advisor;
 mod availability;
 mod catalog;

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
+use super::regions::is_zone_id;
 use super::{is_json, loose_number};
 use crate::error::{Error, Result};
 use crate::table::{Header, Reader, Text, parse_timestamp};
@@ -129,9 +130,15 @@ impl Columns {
         let word_with =
             |mark: char| words().find(|column| row.text(*column).contains(mark) && !row.text(*column).contains(' '));
         let instance = word_with('.');
-        let zone = words().find(|column| Some(*column) != instance && row.text(*column).contains('-'));
+        let is_zone = |column: &usize| {
+            let text = row.text(*column);
+            Some(*column) != instance && text.contains('-') && !text.contains(' ')
+        };
+        // The CLI prints a zone's name and then its id, and `None` for what it lacks.
+        let zone = words().filter(is_zone).min_by_key(|column| is_zone_id(row.text(*column)));
+        let is_filler = |text: &str| text.starts_with("SPOT") || text == "None";
         let product =
-            words().find(|column| ![zone, instance].contains(&Some(*column)) && !row.text(*column).starts_with("SPOT"));
+            words().find(|column| Some(*column) != instance && !is_zone(column) && !is_filler(row.text(*column)));
         let unknown = || row.error(format!("it is not {WHAT}: the row has no time and price")).with_help(EXPORT);
         time.zip(price).map(|(time, price)| Self { time, price, names: [zone, instance, product] }).ok_or_else(unknown)
     }
@@ -146,6 +153,9 @@ fn read_table(mut table: Reader, sink: Sink<'_>) -> Result<()> {
         }
         table.check_width()?;
         let columns = *known.insert(known.map_or_else(|| Columns::by_look(&table), Ok)?);
+        if time_length == 0 {
+            table.reads_numbers_in([columns.price]);
+        }
         let length_before = std::mem::replace(&mut time_length, table.text(columns.time).len());
         let is_last_cell = columns.time + 1 == table.header().len();
         if table.is_unterminated()

@@ -9,6 +9,10 @@ pub(crate) fn region_of(zone: &str) -> Cow<'_, str> {
     of_zone_id(zone).map_or(named.into(), Cow::Owned)
 }
 
+pub(super) fn is_zone_id(name: &str) -> bool {
+    of_zone_id(name).is_some()
+}
+
 /// An id abbreviates its region: two letters for the area, and then the initials of a direction.
 fn of_zone_id(id: &str) -> Option<String> {
     let (code, _) = id.split_once('-').filter(|_| id.contains("-az"))?;
