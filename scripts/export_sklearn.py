@@ -5,11 +5,12 @@
 or, from Python, `export(estimator, "model.json")`. Loading a pickle runs code: export only files that you trust.
 
 It takes decision trees, random forests, extra trees, both kinds of gradient boosting, linear models and GaussianNB,
-alone, in a grid search, or in a Pipeline after a SimpleImputer or a StandardScaler.
+alone or in a Pipeline after a SimpleImputer or a StandardScaler, with a grid search around either.
 """
 
 import argparse
 import json
+import numbers
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -61,8 +62,13 @@ def decision_tree(estimator: Any, factor: float, first_score: int = 0) -> Json:
     if nodes.n_outputs > 1:
         raise UnsupportedError("a model with several targets cannot be exported: fit one for each")
     children = [nodes.children_left, nodes.children_right]
-    splits = [nodes.feature, for_doubles(nodes.threshold), *children, nodes.missing_go_to_left]
-    return flat_tree(first_score, nodes.children_left < 0, nodes.value[:, 0, :] * factor, splits)
+    # Before 1.3 a tree takes no missing value, and before 1.4 a classifier's leaf holds counts and not shares.
+    missing = getattr(nodes, "missing_go_to_left", np.zeros(nodes.node_count, dtype=bool))
+    values = nodes.value[:, 0, :]
+    if hasattr(estimator, "classes_") and not np.allclose(totals := values.sum(axis=1, keepdims=True), 1):
+        values = values / np.where(totals > 0, totals, 1)
+    splits = [nodes.feature, for_doubles(nodes.threshold), *children, missing]
+    return flat_tree(first_score, nodes.children_left < 0, values * factor, splits)
 
 
 def forest(estimator: Any) -> Json:
@@ -101,8 +107,9 @@ def bayes(estimator: Any) -> Json:
 
 
 def linear(estimator: Any) -> Json:
-    coefficients = np.atleast_2d(estimator.coef_)
-    if len(coefficients) > 1 and not hasattr(estimator, "classes_"):
+    coefficients = np.atleast_2d(estimator.coef_.toarray() if hasattr(estimator.coef_, "toarray") else estimator.coef_)
+    is_multilabel = getattr(getattr(estimator, "_label_binarizer", None), "y_type_", "").startswith("multilabel")
+    if is_multilabel or (len(coefficients) > 1 and not hasattr(estimator, "classes_")):
         raise UnsupportedError("a model with several targets cannot be exported: fit one for each")
     intercepts = np.broadcast_to(estimator.intercept_, len(coefficients))
     return {"linear": np.column_stack([coefficients, intercepts]).tolist()}
@@ -117,7 +124,7 @@ def predictor(estimator: Any) -> Json:
         return histogram_boosting(estimator)
     if isinstance(estimator, naive_bayes.GaussianNB):
         return bayes(estimator)
-    is_linear = type(estimator).__module__.startswith(linear_model.__name__) and hasattr(estimator, "coef_")
+    is_linear = type(estimator).__module__.startswith(linear_model.__name__) and hasattr(estimator, "intercept_")
     if is_linear or isinstance(estimator, svm.LinearSVC | svm.LinearSVR):
         return linear(estimator)
     raise UnsupportedError(f"{type(estimator).__name__} cannot be exported: run it as a `command` selector instead")
@@ -128,12 +135,19 @@ def link(estimator: Any) -> str:
     return "exp" if type(getattr(loss, "link", None)).__name__ == "LogLink" else "identity"
 
 
+def fills(imputer: Any) -> list[float] | None:
+    """What stands in for NaN in each column, unless the imputer does more than that."""
+    looks_for_nan = isinstance(imputer.missing_values, float) and np.isnan(imputer.missing_values)
+    # A constant is kept as an object.
+    values = np.array([value if isinstance(value, numbers.Real) else np.nan for value in imputer.statistics_], float)
+    return values.tolist() if looks_for_nan and not imputer.add_indicator and np.isfinite(values).all() else None
+
+
 def inputs(steps: Sequence[Any], count: int) -> list[Json]:
     made: list[Json] = [{"feature": feature} for feature in range(count)]
     for step in steps:
-        imputes = isinstance(step, impute.SimpleImputer) and not step.add_indicator
-        if imputes and len(made[0]) == 1 and step.missing_values is np.nan and np.isfinite(step.statistics_).all():
-            key, values = "fill", step.statistics_.tolist()
+        if isinstance(step, impute.SimpleImputer) and len(made[0]) == 1 and (filled := fills(step)):
+            key, values = "fill", filled
         elif isinstance(step, preprocessing.StandardScaler) and "standardise" not in made[0]:
             centres = step.mean_ if step.with_mean else np.zeros(count)
             scales = step.scale_ if step.with_std else np.ones(count)
@@ -149,15 +163,25 @@ def class_name(label: Any) -> str:
     return str(int(label) if isinstance(label, float | np.floating) and label == int(label) else label)
 
 
+def flattened(estimator: Any) -> list[Any]:
+    """The steps that a row goes through, with searches and pipelines opened at any depth."""
+    if hasattr(estimator, "best_estimator_"):
+        return flattened(estimator.best_estimator_)
+    if isinstance(estimator, pipeline.Pipeline):
+        return [inner for _, step in estimator.steps for inner in flattened(step)]
+    return [] if estimator is None or isinstance(estimator, str) else [estimator]
+
+
 def export(estimator: Any, path: str | Path, features: Sequence[str] | None = None, target: str | None = None) -> None:
     """Write `estimator` to `path`. `features` names its columns, if it was not fitted on a DataFrame."""
-    estimator = getattr(estimator, "best_estimator_", estimator)
-    if not hasattr(estimator, "n_features_in_"):
-        raise UnsupportedError(f"{type(estimator).__name__} is not a fitted scikit-learn estimator")
-    names = list(getattr(estimator, "feature_names_in_", []) if features is None else features)
-    if len(names) != estimator.n_features_in_:
-        raise UnsupportedError(f"name its {estimator.n_features_in_} features with --features, or fit on a DataFrame")
-    *steps, last = [step for _, step in estimator.steps] if isinstance(estimator, pipeline.Pipeline) else [estimator]
+    chain = flattened(estimator) or [estimator]
+    for step in chain:
+        if not hasattr(step, "n_features_in_"):
+            raise UnsupportedError(f"{type(step).__name__} is not a fitted scikit-learn estimator")
+    first, (*steps, last) = chain[0], chain
+    names = list(getattr(first, "feature_names_in_", []) if features is None else features)
+    if len(names) != first.n_features_in_:
+        raise UnsupportedError(f"name its {first.n_features_in_} features with --features, or fit on a DataFrame")
     model = {
         "format": "stratosim-model",
         "version": 1,

@@ -2,4 +2,6 @@
 # Models from scikit-learn and XGBoost predict in Stratosim what they predict in Python.
 set -euo pipefail
 
-OMP_NUM_THREADS=1 "$PYTHON" -B scripts/check_python_models.py "$STRATOSIM" "$SCRATCH"
+for python in "$PYTHON" "$OLD_PYTHON"; do
+    OMP_NUM_THREADS=1 "$python" -B scripts/check_python_models.py "$STRATOSIM" "$SCRATCH"
+done

@@ -83,6 +83,10 @@ impl<'a> TableColumn<'a> {
             warnings.push(format!("column {} has no name, as an index has none, and is left out", self.index + 1));
             return Ok(None);
         }
+        if name.starts_with("__index_level_") || name == "__null_dask_index__" {
+            warnings.push(format!("`{name}` is the index that pandas stored, and is left out"));
+            return Ok(None);
+        }
         self.table.require(name)?;
         if self.is_numeric() {
             let numbers =

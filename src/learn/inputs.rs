@@ -10,6 +10,9 @@ use crate::stats::{Summary, correlation, median};
 #[serde(deny_unknown_fields)]
 pub(super) struct Input {
     pub(super) feature: usize,
+    /// This value stands for a missing one, as XGBoost's `missing` does. No model that we store has one.
+    #[serde(skip)]
+    missing: Option<f32>,
     /// Gives 1 for this category, and 0 for any other.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     category: Option<usize>,
@@ -29,8 +32,13 @@ impl Input {
         Self { feature, ..Self::default() }
     }
 
+    pub(super) fn missing_at(self, missing: Option<f32>) -> Self {
+        Self { missing, ..self }
+    }
+
     #[inline]
     pub(super) fn apply(&self, value: f64) -> f64 {
+        let value = if self.missing == Some(value as f32) { f64::NAN } else { value };
         let value = self.category.map_or(value, |category| f64::from(value == category as f64));
         let value = self.fill.filter(|_| value.is_nan()).unwrap_or(value);
         let value = self.log_from.map_or(value, |least| libm::log(value.max(least)));

@@ -44,6 +44,9 @@ pub(crate) struct Model {
     inputs: Vec<Input>,
     #[serde(default)]
     pub(super) link: Link,
+    /// No prediction is lower. It is 0 for a target, such as a wait, that was never negative.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) floor: Option<f64>,
     predictor: Predictor,
 }
 
@@ -67,6 +70,7 @@ impl Model {
             features,
             inputs,
             link,
+            floor: None,
             predictor,
         }
     }
@@ -113,7 +117,7 @@ impl Model {
         match (self.predictor.scores(&inputs).as_slice(), self.link) {
             (&[score, ..], _) if score.is_nan() => f64::NAN,
             (&[score], _) if !self.classes.is_empty() => f64::from(score > 0.0),
-            (&[score], Link::Identity) => score,
+            (&[score], Link::Identity) => self.floor.map_or(score, |floor| score.max(floor)),
             (&[score], Link::Exp) => libm::exp(score).min(f64::MAX),
             (&[score], Link::Logistic) => logistic(score),
             (scores, _) => position_of_greatest(scores) as f64,

@@ -72,6 +72,8 @@ pub(crate) fn fit_with(learner: Learner, settings: Settings, seed: u64, data: &D
     let features = chosen.iter().map(|&feature| data.features[feature].clone()).collect();
     let mut model = Model::new(name, features, inputs, data.classes.clone(), predictor);
     model.link = if logged { Link::Exp } else { Link::Identity };
+    let is_never_negative = data.classes.is_empty() && data.answers.iter().all(|answer| *answer >= 0.0);
+    model.floor = (is_never_negative && !logged).then_some(0.0);
     model.target = Some(data.target.clone());
     model.baseline = Some(data.baseline());
     model.settings = serde_json::json!(settings).as_object().cloned().unwrap_or_default();

@@ -41,8 +41,10 @@ struct Booster {
     name: String,
     #[serde(default)]
     model: Ensemble,
+    /// Before version 3.4, the booster `dart` wraps a `gbtree` and has the weights of its trees.
+    gbtree: Option<Box<Booster>>,
     #[serde(default)]
-    weight_drop: Vec<f64>,
+    weight_drop: Vec<f32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -51,6 +53,8 @@ struct Ensemble {
     trees: Vec<Nodes>,
     tree_info: Vec<usize>,
     iteration_indptr: Vec<usize>,
+    gbtree_model_param: BTreeMap<String, String>,
+    weight_drop: Vec<f32>,
 }
 
 #[derive(Deserialize)]
@@ -94,12 +98,18 @@ pub(super) fn read(path: &Path) -> Result<Model> {
         name if name.starts_with("reg:") => (0, Link::Identity),
         name => return Err(unsupported(format_args!("the objective `{name}`"), "use a reg:, binary: or multi: one")),
     };
-    let trees = Trees { base: learner.base_scores(link, count("num_class")?.max(1))?, trees: learner.trees()? };
+    let scores = count("num_class")?.max(1);
+    let mut trees = Trees { base: learner.base_scores(link, scores)?, trees: learner.trees(scores)? };
+    if learner.objective.name == "binary:logitraw" {
+        // XGBClassifier cuts the raw score at 0.5, as if it were a probability.
+        trees.base[0] -= 0.5;
+    }
     let features: Vec<Feature> = match learner.feature_names.as_slice() {
         [] => (0..count("num_feature")?).map(|index| Feature::number(format!("f{index}"))).collect(),
         names => names.iter().map(Feature::number).collect(),
     };
-    let inputs = (0..features.len()).map(Input::unchanged).collect();
+    let missing = learner.missing()?;
+    let inputs = (0..features.len()).map(|feature| Input::unchanged(feature).missing_at(missing)).collect();
     let mut model = Model::new("xgboost", features, inputs, learner.class_names(classes)?, Predictor::Trees(trees));
     model.link = link;
     model.target = learner.attributes.get("target").cloned();
@@ -139,25 +149,57 @@ impl Learner {
         Ok(names)
     }
 
-    fn trees(&self) -> Result<Vec<Tree>> {
-        let Booster { name, model, weight_drop } = &self.gradient_booster;
-        if name != "gbtree" || !weight_drop.is_empty() {
-            let name = if weight_drop.is_empty() { name } else { "dart" };
+    /// The value that stands for a missing one. Only version 1 saves it, so later ones need it as an attribute.
+    fn missing(&self) -> Result<Option<f32>> {
+        let saved = || {
+            // The settings are Python's JSON, which has NaN and Infinity, so no parser of JSON takes them whole.
+            let (_, rest) = self.attributes.get("scikit_learn")?.split_once("\"missing\":")?;
+            rest.split([',', '}']).next()
+        };
+        match self.attributes.get("missing").map(String::as_str).or_else(saved).map(str::trim) {
+            None | Some("null") => Ok(None),
+            Some(text) => text.parse().map(Some).map_err(|_| {
+                Error::input(format!("the attribute `missing` is \"{text:.60}\", which is not a number"))
+                    .with_help("write it as in set_attr(missing=\"0\")")
+            }),
+        }
+    }
+
+    fn trees(&self, scores: usize) -> Result<Vec<Tree>> {
+        let outer = &self.gradient_booster;
+        let Booster { name, model, .. } = outer.gbtree.as_deref().unwrap_or(outer);
+        if name != "gbtree" && name != "dart" {
             return Err(unsupported(format_args!("the booster `{name}`"), "use booster=\"gbtree\""));
         }
         if model.trees.is_empty() || model.trees.len() != model.tree_info.len() {
             return Err(damaged("tree_info"));
         }
-        // After early stopping, XGBClassifier and XGBRegressor predict without the trees past the best round.
-        let best = self.attributes.get("best_iteration").filter(|_| self.attributes.contains_key("scikit_learn"));
-        let used = best.and_then(|best| model.iteration_indptr.get(best.parse::<usize>().ok()?.checked_add(1)?));
-        let trees = model.trees.iter().zip(&model.tree_info).take(used.copied().unwrap_or(usize::MAX));
-        trees.map(|(nodes, &score)| nodes.tree(score)).collect()
+        let weights = if outer.weight_drop.is_empty() { &model.weight_drop } else { &outer.weight_drop };
+        if (outer.name == "dart" || !weights.is_empty()) && weights.len() != model.trees.len() {
+            return Err(damaged("weight_drop"));
+        }
+        let used = self.trees_used(model, scores).unwrap_or(usize::MAX);
+        let trees = model.trees.iter().zip(&model.tree_info).enumerate().take(used);
+        trees.map(|(place, (nodes, &score))| nodes.tree(score, weights.get(place).copied().unwrap_or(1.0))).collect()
+    }
+
+    /// After early stopping, XGBClassifier and XGBRegressor predict without the trees past the best round.
+    fn trees_used(&self, model: &Ensemble, scores: usize) -> Option<usize> {
+        let rounds = self.attributes.get("best_iteration")?.parse::<usize>().ok()?.checked_add(1)?;
+        if !model.iteration_indptr.is_empty() {
+            return model.iteration_indptr.get(rounds).copied();
+        }
+        // Before version 2, every round has a tree for each score, times the size of its forest. Version 1.6 began to
+        // save that size, and earlier ones give the product.
+        match model.gbtree_model_param.get("num_parallel_tree") {
+            Some(forest) => rounds.checked_mul(forest.parse().ok()?)?.checked_mul(scores),
+            None => self.attributes.get("best_ntree_limit")?.parse::<usize>().ok()?.checked_mul(scores),
+        }
     }
 }
 
 impl Nodes {
-    fn tree(&self, first_score: usize) -> Result<Tree> {
+    fn tree(&self, first_score: usize, weight: f32) -> Result<Tree> {
         if self.split_type.iter().any(|kind| *kind != 0) {
             return Err(unsupported("splits on categories", "give each category a column, as pandas.get_dummies does"));
         }
@@ -166,6 +208,9 @@ impl Nodes {
         }
         let mut tree = Tree { first_score, width: 1, splits: Vec::new(), leaves: Vec::new() };
         self.copy(0, 0, &mut tree).ok_or_else(|| damaged("a tree's nodes do not fit each other"))?;
+        for leaf in &mut tree.leaves {
+            *leaf *= f64::from(weight);
+        }
         Ok(tree)
     }
 

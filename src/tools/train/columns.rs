@@ -1,12 +1,10 @@
 //! From a table's cells to a data set's numbers, with a warning for each rule that was applied.
 
-use indexmap::IndexMap;
-
 use super::roles::Roles;
 use crate::error::{Error, Result};
 use crate::learn::{Dataset, Feature, Grouping, Matrix, TableColumn as Column, Task};
 use crate::report::count;
-use crate::table::{Table, folded};
+use crate::table::{Table, look_alikes};
 
 const MOST_CLASSES: usize = 100;
 /// Of numbers and categories together. The linear learners' memory grows with its square.
@@ -41,11 +39,8 @@ impl Column<'_> {
     }
 }
 
-/// Labels that differ only in case, spacing or punctuation are more often a slip than two things.
-fn look_alikes(feature: &Feature) -> Option<String> {
-    let mut seen = IndexMap::new();
-    let mut words = feature.categories.iter().filter(|label| label.contains(char::is_alphabetic));
-    let (first, second) = words.find_map(|label| Some((seen.insert(folded(label), label)?, label)))?;
+fn slip(feature: &Feature) -> Option<String> {
+    let (first, second) = look_alikes(feature.categories.iter().map(String::as_str))?;
     Some(format!("`{}` has both `{first}` and `{second}`, which count as different", feature.name))
 }
 
@@ -79,7 +74,7 @@ pub(super) fn dataset(table: &Table, roles: &Roles, task: Option<Task>, warnings
         let error = Error::input("no column is left to learn from").in_file(table.path());
         return Err(error.with_help("a feature is a column of numbers or categories other than the target"));
     }
-    warnings.extend(features.iter().chain([&answer]).filter_map(look_alikes));
+    warnings.extend(features.iter().chain([&answer]).filter_map(slip));
     let matrix = Matrix::from_fn(rows.len(), features.len(), |row, feature| values[feature][row]);
     let grouping = Grouping::new(&matrix, roles.group.map(|index| Column { table, index }.groups(&rows)));
     if grouping.twins_parted {

@@ -7,19 +7,22 @@ use serde_json::{Map, json};
 use super::roles::Roles;
 use super::scores::{BASELINE, Scores, written};
 use super::training::{Options, Trained, Training};
-use super::{columns, page};
+use super::{columns, hindsight, page};
 use crate::error::{Error, Result};
 use crate::learn::{Dataset, Folds, Learner, Metric, Recipe, Task, Validation};
 use crate::report::count;
-use crate::store::{Claim, Folder, hash_bytes, hash_file};
-use crate::table::Table;
+use crate::store::{Claim, Folder, hash_bytes};
+use crate::table::{Table, folded, hash_input};
 
 impl Training {
     pub(crate) fn prepare(options: Options) -> Result<Self> {
-        let table = Table::read(&options.table)?;
+        let ignored = options.ignore.iter().flat_map(|list| list.split(',').chain([&**list]));
+        let unused: Vec<String> = ignored.chain(options.group.as_deref()).map(folded).collect();
+        let table = Table::read_using(&options.table, |name| !unused.contains(&folded(name)))?;
         let roles = Roles::assign(&table, &options.target, options.group.as_deref(), &options.ignore)?;
         let mut warnings = Vec::new();
         let data = columns::dataset(&table, &roles, options.task, &mut warnings)?;
+        warnings.extend(hindsight::warning(&table, &data));
         let learners = suited(&options.learners, &data)?;
         let folds = folds(&data, &options).map_err(|error| error.in_file(&options.table))?;
         if folds.count() < options.folds {
@@ -40,7 +43,7 @@ impl Training {
     fn claim(&self) -> Result<Claim> {
         let Options { table, group, tune, select, seed, .. } = &self.options;
         let inputs = json!({
-            "table_sha256": hash_file(table)?,
+            "table_sha256": hash_input(table)?,
             "target": self.data.target,
             "classes": self.data.classes,
             "features": self.data.features.iter().map(|feature| &feature.name).collect::<Vec<_>>(),

@@ -2,6 +2,7 @@
 
 mod columns;
 mod fit;
+mod hindsight;
 mod page;
 mod place;
 mod predict;

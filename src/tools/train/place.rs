@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use crate::error::Result;
 use crate::plan::offers::{Choice, Job, Jobs, Predictor, write_choices};
 use crate::store::{Claim, Folder, hash_bytes, hash_file};
-use crate::table::Table;
+use crate::table::{Table, hash_input};
 
 pub(crate) struct Placer {
     path: PathBuf,
@@ -35,7 +35,7 @@ impl Placer {
         let jobs = Jobs::of(Table::read(table)?, &self.predictor.known)?;
         self.predictor.load_stages(&self.path, &jobs.jobs)?;
         let choices = Vec::from_iter(jobs.jobs.iter().map(|job| self.predictor.choose(job)));
-        let inputs = json!({ "model_sha256": hash_file(&self.path)?, "table_sha256": hash_file(table)? });
+        let inputs = json!({ "model_sha256": hash_file(&self.path)?, "table_sha256": hash_input(table)? });
         let details = Map::from_iter([("prediction".to_owned(), inputs.clone())]);
         let folder = Folder::claim(
             out,

@@ -12,7 +12,7 @@ use crate::learn::{Dataset, Feature, Matrix, Metric, Model, TableColumn as Colum
 use crate::report::count;
 use crate::stats::Summary;
 use crate::store::{Claim, Folder, hash_bytes, hash_file};
-use crate::table::{self, Cell, Format, Kind, Table, TableWriter};
+use crate::table::{self, Cell, Format, Kind, Table, TableWriter, folded, hash_input};
 
 const PREDICTED: &str = "predicted";
 
@@ -29,9 +29,11 @@ pub(crate) struct Prediction {
 impl Prediction {
     /// `target` names the true answers, where the model does not or the table calls them something else.
     pub(crate) fn make(model_path: &Path, table_path: &Path, target: Option<&str>) -> Result<Self> {
-        let (model, table) = (Model::load(model_path)?, Table::read(table_path)?);
-        let inputs =
-            json!({ "model_sha256": hash_file(model_path)?, "table_sha256": hash_file(table_path)?, "target": target });
+        let model = Model::load(model_path)?;
+        let features = model.features().iter().map(|feature| &*feature.name);
+        let used: Vec<String> = features.chain(target.or(model.target.as_deref())).map(folded).collect();
+        let table = Table::read_using(table_path, |name| used.contains(&folded(name)))?;
+        let inputs = json!({ "model_sha256": hash_file(model_path)?, "table_sha256": hash_input(table_path)?, "target": target });
         let details = Map::from_iter([("prediction".to_owned(), inputs.clone())]);
         let claim = Claim { command: "predict", fingerprint: hash_bytes(inputs.to_string()), details };
         let mut warnings = Vec::new();
