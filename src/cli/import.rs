@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::options::Destination;
 use super::{Status, terminal};
-use crate::formats::{LogFormat, LogOptions};
+use crate::formats::{Bound, LogFormat, LogOptions};
 use crate::report::{count, number};
 use crate::tools::import::{FITTED, Imported, REPLAY, Request, import};
 
@@ -12,10 +12,10 @@ const MOST_POOLS_SHOWN: usize = 20;
 
 /// Turn a scheduler's log into a table of jobs, a report, and a scenario that replays it
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  stratosim import jobs.txt --nodes nodes.txt --out month\n  \
+#[command(after_help = "Example:\n  stratosim import jobs.txt --nodes nodes.txt --from 2025-03-01 --out month\n  \
                         stratosim run month/scenario.toml")]
 pub(super) struct Args {
-    /// The log, in one file or several: SWF, sacct, PBS or Torque, Google 2011, Alibaba, Batsim, or our own CSV
+    /// The log, in one file or several: SWF, sacct, PBS or Torque, Google 2011, Alibaba, Batsim, or a table
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<PathBuf>,
     /// The log's format [default: told from its content]
@@ -24,6 +24,16 @@ pub(super) struct Args {
     /// The columns of an sacct export that has no header, as its --format named them
     #[arg(long, value_name = "NAME,...")]
     columns: Vec<String>,
+    /// For a table with names of its own: its column for each of ours, as in submit_s=queued_at,limit_s=asked:min
+    #[arg(long, value_name = "OURS=THEIRS,...")]
+    map: Vec<String>,
+    /// Where the replay begins, such as sacct's --starttime: a date, or a time since the log's start. Older jobs that
+    /// were alive then enter at time 0
+    #[arg(long, value_name = "WHEN")]
+    from: Option<Bound>,
+    /// Where the replay ends [default: when its last job does]
+    #[arg(long, value_name = "WHEN")]
+    until: Option<Bound>,
     /// Take the cluster from the output of `sinfo -N -o "%N|%P|%c|%m|%G"`, rather than guess it
     #[arg(long, value_name = "FILE")]
     nodes: Option<PathBuf>,
@@ -38,9 +48,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
-    let Args { logs, format, columns, nodes, strict, fit, destination } = args;
+    let Args { logs, format, columns, map, from, until, nodes, strict, fit, destination } = args;
     let (out, overwrite) = (destination.path("import", &logs[0])?, destination.overwrite);
-    let request = Request { logs, options: LogOptions { format, columns, strict }, nodes, fit, out, overwrite };
+    let options = LogOptions { format, columns, map, strict, as_recorded: true };
+    let request = Request { logs, options, from, until, nodes, fit, out, overwrite };
     let imported = import(&request)?;
     imported.warnings.iter().for_each(terminal::warn);
     describe(&imported);
@@ -55,14 +66,14 @@ pub(super) fn run(args: Args) -> anyhow::Result<Status> {
 }
 
 fn describe(imported: &Imported) {
-    let Imported { log, cluster, .. } = imported;
+    let Imported { log, cluster, whole, .. } = imported;
     terminal::say(format_args!(
         "Read {} as {}: {} over {}, {} CPU hours.\n",
         count(log.tally.rows() as usize, "row"),
         log.format.title(),
-        count(log.jobs.len(), "job"),
-        imported.span.rounded(),
-        number(imported.cpu_hours),
+        count(whole.jobs, "job"),
+        whole.span.rounded(),
+        number(whole.cpu_hours),
     ));
     let header = ["pool", "machines", "cpus", "memory", "gpus"].map(String::from).into();
     terminal::table(header, cluster.pools.iter().take(MOST_POOLS_SHOWN).map(|pool| pool.cells()), 1);

@@ -11,6 +11,9 @@ mod timings;
 pub(crate) use cloud::{
     Availability, Catalog, InstanceType, PriceHistory, PriceSeries, SeriesChoice, SpotAdvisor, region_of,
 };
-pub(crate) use logs::{JobLog, LogFormat, LogOptions, MachineGroup, Measured, NOMINAL_MEMORY, read_log, read_sinfo};
+pub(crate) use logs::{
+    Bound, JobLog, LogFormat, LogOptions, MachineGroup, Measured, NOMINAL_MEMORY, UNLIMITED, Window, read_log,
+    read_sinfo,
+};
 pub(crate) use sizes::FileSizes;
 pub(crate) use timings::{read_past_runs, read_probes};

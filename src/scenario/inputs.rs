@@ -86,7 +86,12 @@ impl Inputs {
         self.cached(files, request, || {
             let jobs = self.cached(files, (format, columns, strict), || {
                 let format = format.as_deref().map(log_format).transpose().at_key("format")?;
-                let options = LogOptions { format, columns: Vec::from_iter(columns.clone()), strict: *strict };
+                let options = LogOptions {
+                    format,
+                    columns: Vec::from_iter(columns.clone()),
+                    strict: *strict,
+                    ..LogOptions::default()
+                };
                 let log = read_log(files, &options).at_key("trace")?;
                 log.warning().into_iter().for_each(|warning| self.warn(format!("{}: {warning}", files[0].display())));
                 Ok(log.jobs)

@@ -72,7 +72,7 @@ pub(super) fn read(text: Text, log: &mut LogBuilder) -> Result<()> {
         }
     }
     if let Some(count) = number(&workload.nb_res).filter(|count| *count >= 1.0) {
-        log.set_machines(MachineGroup { count: count as u64, cpus: Some(Cpus::whole(1)), ..Default::default() });
+        log.set_machines([MachineGroup { count: count as u64, cpus: Some(Cpus::whole(1)), ..Default::default() }]);
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! What every log reader hands its rows to.
 
-use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +15,8 @@ use super::skip::Skip;
 use super::tally::{Skipped, Tally};
 use super::{JobLog, LogFormat, MachineGroup, Measured};
 use crate::error::{Error, Result};
-use crate::table::Reader;
+use crate::report::count;
+use crate::table::{Reader, look_alikes};
 use crate::units::Time;
 use crate::workload::trace::TraceJob;
 
@@ -23,17 +25,19 @@ pub(super) struct LogBuilder {
     strict: bool,
     several_files: bool,
     file: PathBuf,
-    jobs: Vec<TraceJob>,
-    measured: Vec<Measured>,
+    pub(super) jobs: Vec<TraceJob>,
+    pub(super) measured: Vec<Measured>,
     tally: Tally,
     names: FxHashSet<Arc<str>>,
-    /// Hashes of the jobs kept, by day of submission, so that the set in use stays in the cache.
-    records: FxHashMap<u64, FxHashSet<u64>>,
+    /// The place of each job kept, by its hash. There is a map a day, so that the one in use stays in the cache.
+    records: FxHashMap<u64, FxHashMap<u64, usize>>,
     machines: BTreeMap<MachineGroup, u64>,
     pub(super) hosts: Hosts,
     pub(super) start: Option<Timestamp>,
     /// Moves the first job to time 0 although the times are no dates.
     pub(super) starts_at_first_job: bool,
+    pub(super) still_running: u64,
+    pub(super) still_pending: u64,
     pub(super) notes: Vec<String>,
 }
 
@@ -64,16 +68,44 @@ impl LogBuilder {
         self.jobs.push(job);
     }
 
-    /// Keeps a job of an accounting log, unless an overlapping export has given it already.
+    /// Keeps a job of an accounting log, unless an overlapping export has given it already. Of a job that was running
+    /// in one export, the later record holds.
     pub(super) fn keep_measured(&mut self, job: TraceJob, measured: Measured) -> Result<(), Skip> {
-        let record = (&job.id, job.submit, job.runtime, job.recorded_wait);
-        let of_the_day = self.records.entry(job.submit.nanos() / Time::DAY.nanos()).or_default();
-        if job.id.is_some() && !of_the_day.insert(BuildHasherDefault::<DefaultHasher>::new().hash_one(record)) {
-            return Err(Skip::Because("repeated"));
+        if job.id.is_some() {
+            // With no start, only their lengths tell two runs of one job apart.
+            let record = (&job.id, job.submit, job.recorded_wait.ok_or(job.runtime));
+            let of_the_day = self.records.entry(job.submit.nanos() / Time::DAY.nanos()).or_default();
+            match of_the_day.entry(BuildHasherDefault::<DefaultHasher>::new().hash_one(record)) {
+                Entry::Vacant(entry) => {
+                    entry.insert(self.jobs.len());
+                }
+                Entry::Occupied(entry) => {
+                    let place = *entry.get();
+                    if (job.runtime, !measured.is_running)
+                        > (self.jobs[place].runtime, !self.measured[place].is_running)
+                    {
+                        (self.jobs[place], self.measured[place]) = (job, measured);
+                    }
+                    return Err(Skip::Because("repeated"));
+                }
+            }
         }
         self.keep(job);
         self.measured.push(measured);
         Ok(())
+    }
+
+    /// Lets the jobs that ran past their limits do so again, where the simulator would kill them.
+    pub(super) fn raise_limits(&mut self) {
+        let mut raised = 0;
+        for job in self.jobs.iter_mut().filter(|job| job.limit.is_some_and(|limit| limit < job.runtime)) {
+            job.limit = Some(job.runtime);
+            raised += 1;
+        }
+        if raised > 0 {
+            self.notes
+                .push(format!("{} ran past the time limit, which is raised to the run time", count(raised, "job")));
+        }
     }
 
     pub(super) fn add_machines(&mut self, group: MachineGroup) {
@@ -82,9 +114,11 @@ impl LogBuilder {
     }
 
     /// Says what the whole cluster is. Each file of a log may say so, and the last one holds.
-    pub(super) fn set_machines(&mut self, group: MachineGroup) {
+    pub(super) fn set_machines(&mut self, groups: impl IntoIterator<Item = MachineGroup>) {
         self.machines.clear();
-        self.add_machines(group);
+        for group in groups {
+            self.add_machines(group);
+        }
     }
 
     /// Counts a row that is no job; in strict mode a malformed one is an error.
@@ -142,6 +176,9 @@ impl LogBuilder {
                 None => Error::input("it lists machines, but no jobs").with_help("name the file of tasks beside it"),
             });
         }
+        if format == LogFormat::Csv {
+            self.note_look_alikes();
+        }
         self.sort();
         let first = self.jobs[0].submit;
         if first >= DATED_FROM || self.starts_at_first_job {
@@ -156,8 +193,20 @@ impl LogBuilder {
             start: self.start,
             machines: self.machines.into_iter().map(|(group, count)| MachineGroup { count, ..group }).collect(),
             hosts: self.hosts.counts(),
+            still_running: self.still_running,
+            still_pending: self.still_pending,
             notes: self.notes,
         })
+    }
+
+    /// Only where people type the names. A scheduler's own are right as they stand.
+    fn note_look_alikes(&mut self) {
+        let users = look_alikes(self.jobs.iter().filter_map(|job| job.user.as_deref()).collect::<BTreeSet<_>>());
+        let partitions =
+            look_alikes(self.jobs.iter().filter_map(|job| job.partition.as_deref()).collect::<BTreeSet<_>>());
+        for (what, pair) in [("users", users), ("partitions", partitions)] {
+            self.notes.extend(pair.map(|(one, other)| format!("`{one}` and `{other}` count as two {what}")));
+        }
     }
 
     /// Stable and in place, because a second copy of a million jobs would double the memory.

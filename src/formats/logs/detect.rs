@@ -1,15 +1,22 @@
 //! Telling a log's format from its first lines.
 
-use super::{LogFormat, LogOptions, alibaba, google, own_csv, pbs, sacct, swf};
+use super::{LogFormat, alibaba, foreign, google, own_csv, pbs, sacct, swf};
 use crate::error::{Error, Result};
-use crate::table::{Text, folded};
+use crate::table::{Reader, Text, folded};
 
 const SAMPLED_LINES: usize = 60;
 
-pub(super) fn format(text: &Text, options: &LogOptions) -> Result<LogFormat> {
-    if let Some(format) = options.format {
-        return Ok(format);
+/// A Parquet table is ours, unless it is an sacct export that was converted.
+pub(super) fn of_table(table: &Reader) -> LogFormat {
+    let names: Vec<&str> = table.header().iter().map(String::as_str).collect();
+    if table.find_any(own_csv::NEEDED).is_none() && sacct::is_export(&names) {
+        LogFormat::Sacct
+    } else {
+        LogFormat::Csv
     }
+}
+
+pub(super) fn of_text(text: &Text, has_given_columns: bool) -> Result<LogFormat> {
     let filled = || text.first_lines().filter(|line| !line.trim().is_empty());
     let lines: Vec<&str> = filled().take(SAMPLED_LINES).collect();
     let rows: Vec<&str> = filled().filter(|line| !line.trim_start().starts_with(';')).take(SAMPLED_LINES).collect();
@@ -18,28 +25,43 @@ pub(super) fn format(text: &Text, options: &LogOptions) -> Result<LogFormat> {
         lines.iter().any(|line| cells(line).iter().any(|cell| names.contains(&folded(cell))))
     };
     let mostly = |is_row: &dyn Fn(&str) -> bool| rows.iter().filter(|row| is_row(row)).count() * 2 >= rows.len().max(1);
-    Ok(if text.start().trim_start().starts_with('{') {
-        LogFormat::Batsim
-    } else if has_header(own_csv::NEEDED) {
+    let is_json = text.start().trim_start().starts_with('{');
+    Ok(if is_json && sacct::is_json_export(text.start()) {
+        LogFormat::Sacct
+    } else if !is_json && has_header(own_csv::NEEDED) {
         LogFormat::Csv
+    } else if let Some(error) = foreign::named(text.start()) {
+        return Err(error.in_file(text.path()));
+    } else if is_json {
+        LogFormat::Batsim
     } else if rows.iter().any(|row| pbs::record(row).is_some()) {
         LogFormat::Pbs
     } else if mostly(&swf::is_row) || lines.iter().any(|line| swf::is_header(line)) {
         LogFormat::Swf
-    } else if !options.columns.is_empty() || sacct::recognises(&lines) {
+    } else if has_given_columns || sacct::recognises(&lines) {
         LogFormat::Sacct
     } else if has_header(alibaba::HEADER_NAMES) || mostly(&|row| alibaba::is_batch_task(&cells(row))) {
         LogFormat::Alibaba
     } else if mostly(&|row| google::is_event(&cells(row))) {
         LogFormat::Google
-    } else if has_header(own_csv::LOOK_ALIKES) {
+    } else if has_header(own_csv::LOOK_ALIKES) || is_table(&lines) {
         LogFormat::Csv
     } else {
-        let formats = "SWF, `sacct -P` output, PBS or Torque accounting, Google 2011, Alibaba 2017 or 2023, Batsim \
-                       JSON, or a CSV with the columns `submit_s` and `runtime_s`";
+        let formats = "SWF, the output of `sacct -P` or `--json`, PBS or Torque accounting, Google 2011, Alibaba 2017 or \
+                       2023, Batsim JSON, or a table of jobs with a header";
         return Err(Error::input("it is not a job log in any format that Stratosim knows")
             .in_file(text.path())
             .with_help(format!("give {formats}; `format` says which")));
+    })
+}
+
+/// Whether a line of two names or more stands above a row with a figure in it.
+fn is_table(lines: &[&str]) -> bool {
+    lines.windows(2).any(|pair| {
+        let (names, row) = (cells(pair[0]), cells(pair[1]));
+        names.iter().filter(|name| name.starts_with(char::is_alphabetic)).count() >= 2
+            && row.len() >= names.len()
+            && row.iter().any(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
     })
 }
 

@@ -14,6 +14,9 @@ use crate::workload::trace::TraceJob;
 /// What stands for the largest machine's memory, in the traces that give memory only as a share of it.
 pub(crate) const NOMINAL_MEMORY: Bytes = Bytes(100 * Bytes::GIB.0);
 
+/// The limit of a job that had none, so that a scheduler does not know its length. Slurm too plans with a year.
+pub(crate) const UNLIMITED: Time = Time::from_secs(365 * 86_400);
+
 /// The format of a job log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -22,7 +25,7 @@ pub(crate) enum LogFormat {
     Csv,
     /// The Standard Workload Format of the Parallel Workloads Archive.
     Swf,
-    /// Slurm's `sacct -P` or `sacct -p`.
+    /// Slurm's `sacct -P`, `sacct -p` or `sacct --json`.
     #[serde(alias = "slurm")]
     #[value(alias = "slurm")]
     Sacct,
@@ -58,8 +61,12 @@ pub(crate) struct LogOptions {
     pub(crate) format: Option<LogFormat>,
     /// The columns of an sacct export with no header. Each may itself be a list with commas.
     pub(crate) columns: Vec<String>,
+    /// `OURS=THEIRS` for the columns of a table with names of its own. Each may itself be a list with commas.
+    pub(crate) map: Vec<String>,
     /// Makes a malformed row an error.
     pub(crate) strict: bool,
+    /// Reads the log as a record of what happened: no job outruns its limit, and all that SWF measured is kept.
+    pub(crate) as_recorded: bool,
 }
 
 /// What an accounting log measured of a job, beyond what a replay needs.
@@ -74,6 +81,12 @@ pub(crate) struct Measured {
     pub(crate) virtual_memory: Option<Bytes>,
     /// Of the whole job.
     pub(crate) cpus: Option<u32>,
+    /// SWF's, which stands beside its partition.
+    pub(crate) queue: Option<Arc<str>>,
+    /// Whether it had its nodes to itself.
+    pub(crate) is_exclusive: bool,
+    /// Whether it had not ended when the log was exported.
+    pub(crate) is_running: bool,
 }
 
 /// Machines that are alike, as far as a file describes them.
@@ -100,10 +113,20 @@ pub(crate) struct JobLog {
     pub(crate) machines: Vec<MachineGroup>,
     /// How many different hosts the jobs ran on: by partition for sacct, and under "" for PBS.
     pub(crate) hosts: BTreeMap<String, u64>,
+    /// The jobs that had not ended when the log was exported. Those of sacct are among `jobs`.
+    pub(crate) still_running: u64,
+    pub(crate) still_pending: u64,
     pub(super) notes: Vec<String>,
 }
 
 impl JobLog {
+    /// Gives each task of an exclusive job at least these CPUs, which stands in for having a node to itself.
+    pub(crate) fn widen_exclusive_jobs(&mut self, largest_node: Cpus) {
+        for (job, _) in self.jobs.iter_mut().zip(&self.measured).filter(|(_, measured)| measured.is_exclusive) {
+            job.cpus = job.cpus.max(Some(largest_node));
+        }
+    }
+
     /// One line on what was left out, if anything was.
     pub(crate) fn warning(&self) -> Option<String> {
         let parts: Vec<String> = self.tally.summary().into_iter().chain(self.notes.iter().cloned()).collect();

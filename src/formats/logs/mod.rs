@@ -5,6 +5,7 @@ mod batsim;
 mod builder;
 mod detect;
 mod fields;
+mod foreign;
 mod google;
 mod hosts;
 mod job_log;
@@ -16,7 +17,9 @@ mod sinfo;
 mod skip;
 mod swf;
 mod tally;
+mod window;
 
-pub(crate) use self::job_log::{JobLog, LogFormat, LogOptions, MachineGroup, Measured, NOMINAL_MEMORY};
+pub(crate) use self::job_log::{JobLog, LogFormat, LogOptions, MachineGroup, Measured, NOMINAL_MEMORY, UNLIMITED};
 pub(crate) use self::read::read_log;
 pub(crate) use self::sinfo::read_sinfo;
+pub(crate) use self::window::{Bound, Window};

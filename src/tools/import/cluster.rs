@@ -13,6 +13,9 @@ use crate::workload::trace::TraceJob;
 const ONLY_POOL: &str = "nodes";
 const ONLY_WORKLOAD: &str = "log";
 
+/// A load that neither rounding nor a node that has since been removed is likely to explain.
+const SURELY_OVERCOMMITTED: f64 = 1.25;
+
 pub(crate) struct Cluster {
     pub(crate) pools: Vec<Pool>,
     pub(super) workloads: Vec<Workload>,
@@ -36,13 +39,16 @@ pub(super) struct Workload {
 }
 
 impl Workload {
-    pub(super) fn jobs<'a>(&self, log: &'a JobLog) -> Vec<&'a TraceJob> {
-        log.jobs.iter().filter(|job| self.partition.is_none() || job.partition == self.partition).collect()
+    pub(super) fn jobs<'a>(&self, all: &'a [TraceJob]) -> Vec<&'a TraceJob> {
+        all.iter().filter(|job| self.partition.is_none() || job.partition == self.partition).collect()
     }
 }
 
-/// PBS's queues and SWF's partitions share their machines as a rule, so only these formats are split.
+/// PBS's queues and SWF's partitions share their machines as a rule, so they are split only where their sizes are known.
 fn is_partitioned(log: &JobLog) -> bool {
+    if log.machines.iter().any(|group| !group.partitions.is_empty()) {
+        return true;
+    }
     matches!(log.format, LogFormat::Sacct | LogFormat::Csv)
         && log.jobs.iter().any(|job| job.partition.is_some())
         // Jobs that name pools or each other must stay in one workload.
@@ -85,6 +91,13 @@ impl Cluster {
             let name = if group.partitions.is_empty() { ONLY_POOL.to_owned() } else { group.partitions.join("_") };
             cluster.add(&name, Pool::described(group, largest, basis));
         }
+        if matches!(log.format, LogFormat::Sacct | LogFormat::Pbs) {
+            warnings.extend(cluster.unseen_gpus(log));
+            for (partition, jobs) in &by_partition {
+                let own = cluster.pools.iter_mut().zip(groups).filter(|(_, group)| serves(group, partition.as_deref()));
+                warnings.extend(drop_unscheduled_memory(own.map(|(pool, _)| pool).collect(), jobs));
+            }
+        }
         for (partition, jobs) in &by_partition {
             let described = cluster.pools.iter().zip(groups).filter(|(_, group)| serves(group, partition.as_deref()));
             let mut pools: Vec<String> = described.map(|(pool, _)| pool.name.clone()).collect();
@@ -106,6 +119,15 @@ impl Cluster {
         cluster.add_pools_that_jobs_name(log);
         warnings.extend(cluster.overcommitment(log));
         cluster
+    }
+
+    fn unseen_gpus(&self, log: &JobLog) -> Option<String> {
+        let is_unseen = log.format == LogFormat::Sacct
+            && self.pools.iter().any(|pool| pool.size.gpus.0 > 0)
+            && log.jobs.iter().all(|job| demand(job).gpus.0 == 0);
+        let why = "some nodes have GPUs, but no job of the log has one, so none waits for a GPU in the replay. Export \
+                   `AllocTRES`; Slurm records GPUs there only if `AccountingStorageTRES` lists gres/gpu";
+        is_unseen.then(|| why.to_owned())
     }
 
     /// A cell that runs more than its machines hold, as Google's does, has waits in a replay that it never had.
@@ -172,6 +194,33 @@ impl Cluster {
             pools.push(name);
         }
     }
+}
+
+/// Jobs that together asked for more memory than their nodes have, but not for more CPUs, were not placed by memory.
+fn drop_unscheduled_memory(mut pools: Vec<&mut Pool>, jobs: &[&TraceJob]) -> Option<String> {
+    if pools.is_empty() || pools.iter().any(|pool| pool.memory().is_none()) {
+        return None;
+    }
+    let recorded: Vec<&TraceJob> = jobs.iter().copied().filter(|job| job.recorded_wait.is_some()).collect();
+    let load = |amount: fn(Resources) -> u64| {
+        peak(&recorded, amount) as f64
+            / pools.iter().map(|pool| pool.machines as f64 * amount(pool.size) as f64).sum::<f64>()
+    };
+    let memory_load = load(|of| of.memory.0);
+    if memory_load <= SURELY_OVERCOMMITTED || load(|of| of.cpus.0) > 1.0 {
+        return None;
+    }
+    for pool in &mut pools {
+        pool.basis += &format!(" Their {} of memory is left out, because it was not scheduled.", pool.size.memory);
+        pool.size.memory = Bytes::UNLIMITED;
+    }
+    let names: Vec<&str> = pools.iter().map(|pool| &*pool.name).collect();
+    Some(format!(
+        "jobs that ran together had asked for {} of the memory of `{}`, so memory was not scheduled, and the scenario \
+         has no limit to it",
+        percent(memory_load),
+        names.join("`, `")
+    ))
 }
 
 /// The smallest machine that holds any one task, in whole CPUs, GPUs and MiB.

@@ -95,10 +95,16 @@ impl FittedWorkload {
     }
 }
 
-pub(super) fn workloads(log: &JobLog, cluster: &Cluster, warnings: &mut Vec<String>) -> Result<Vec<FittedWorkload>> {
+/// Fits all but the first `older` jobs.
+pub(super) fn workloads(
+    log: &JobLog,
+    older: usize,
+    cluster: &Cluster,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<FittedWorkload>> {
     let (mut fitted, mut left_out) = (Vec::new(), Vec::new());
     for (index, workload) in cluster.workloads.iter().enumerate() {
-        let jobs = workload.jobs(log);
+        let jobs = workload.jobs(&log.jobs[older..]);
         match fit_workload(index, &workload.name, &jobs, log) {
             Some(fit) => fitted.push(fit),
             None => left_out.push(format!("`{}` ({})", workload.name, count(jobs.len(), "job"))),

@@ -31,7 +31,9 @@ const MEASURED: [&str; 6] = ["name", "recorded_state", "cput_s", "mem_mib", "vme
 
 pub(super) fn write(log: &JobLog, file: AtomicFile) -> Result<()> {
     let measured_names = if log.measured.is_empty() { &[][..] } else { &MEASURED };
-    let columns: Vec<Column> = FIELDS.iter().chain(measured_names).map(|name| Column::new(*name, Kind::Text)).collect();
+    let queue_name = log.measured.iter().any(|measured| measured.queue.is_some()).then_some(&"queue");
+    let names = FIELDS.iter().chain(measured_names).chain(queue_name);
+    let columns: Vec<Column> = names.map(|name| Column::new(*name, Kind::Text)).collect();
     let mut table = TableWriter::new(file, Format::Csv, &columns)?;
     for (index, job) in log.jobs.iter().enumerate() {
         let (after, pools) = (job.after.join(";"), job.pools.as_ref().map(|pools| pools.join(";")));
@@ -52,7 +54,9 @@ pub(super) fn write(log: &JobLog, file: AtomicFile) -> Result<()> {
             text(&job.partition),
             job.recorded_wait.into(),
         ];
-        table.row(fields.into_iter().chain(log.measured.get(index).into_iter().flat_map(measured_cells)))?;
+        let measured = log.measured.get(index);
+        let queue = measured.filter(|_| queue_name.is_some()).map(|measured| text(&measured.queue));
+        table.row(fields.into_iter().chain(measured.into_iter().flat_map(measured_cells)).chain(queue))?;
     }
     table.commit()
 }

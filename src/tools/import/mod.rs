@@ -8,7 +8,6 @@ mod page;
 mod scenario;
 mod usage;
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -17,11 +16,13 @@ use serde_json::{Map, Value, json};
 use self::cluster::Cluster;
 use self::fit::FittedWorkload;
 pub(crate) use self::imported::Imported;
+use self::imported::Totals;
 use self::jobs_table::JOBS;
 use crate::error::Result;
-use crate::formats::{LogOptions, read_log, read_sinfo};
-use crate::store::{Claim, Folder, hash_bytes, hash_file};
-use crate::units::Quantity;
+use crate::formats::{Bound, LogOptions, Window, read_log, read_sinfo};
+use crate::store::{Claim, Folder, hash_bytes};
+use crate::table::{Reader, hash_input};
+use crate::units::{Quantity, Time};
 
 pub(crate) const REPLAY: &str = "scenario.toml";
 pub(crate) const FITTED: &str = "fitted.toml";
@@ -30,6 +31,8 @@ const SUMMARY_VERSION: u32 = 1;
 pub(crate) struct Request {
     pub(crate) logs: Vec<PathBuf>,
     pub(crate) options: LogOptions,
+    pub(crate) from: Option<Bound>,
+    pub(crate) until: Option<Bound>,
     /// The output of `sinfo -N`.
     pub(crate) nodes: Option<PathBuf>,
     pub(crate) fit: bool,
@@ -40,19 +43,20 @@ pub(crate) struct Request {
 pub(crate) fn import(request: &Request) -> Result<Imported> {
     let nodes = request.nodes.as_deref().map(read_sinfo).transpose()?;
     let mut log = read_log(&request.logs, &request.options)?;
-    let mut warnings: Vec<String> = log.warning().into_iter().collect();
+    if let Some(largest) = nodes.iter().flatten().filter_map(|group| group.cpus).max() {
+        log.widen_exclusive_jobs(largest);
+    }
+    let whole = Totals::of(&log.jobs);
+    let window = log.cut(request.from, request.until).map_err(|error| error.in_file(&request.logs[0]))?;
+    let mut warnings: Vec<String> =
+        log.warning().into_iter().chain(window.as_ref().and_then(Window::warning)).collect();
     cluster::name_missing_partitions(&mut log);
     let cluster = Cluster::of(&log, nodes.as_deref(), &mut warnings);
-    let fitted = if request.fit { fit::workloads(&log, &cluster, &mut warnings)? } else { Vec::new() };
-    let mut imported = Imported {
-        cpu_hours: log.jobs.iter().map(usage::cpu_hours).sum(),
-        users: log.jobs.iter().filter_map(|job| job.user.as_deref()).collect::<BTreeSet<_>>().len(),
-        span: usage::span(&log.jobs),
-        log,
-        cluster,
-        fitted,
-        warnings,
-    };
+    // The jobs that are older than the window have neither their own gaps nor their own lengths.
+    let older = window.as_ref().map_or(0, |window| window.running_at_start + window.waiting_at_start);
+    let fitted = if request.fit { fit::workloads(&log, older, &cluster, &mut warnings)? } else { Vec::new() };
+    let replayed = if window.is_some() { Totals::of(&log.jobs) } else { whole };
+    let mut imported = Imported { log, window, cluster, fitted, whole, replayed, warnings };
     write(request, &mut imported)?;
     Ok(imported)
 }
@@ -83,18 +87,22 @@ fn write(request: &Request, imported: &mut Imported) -> Result<()> {
 
 fn claim(request: &Request, summary: &Value) -> Result<Claim> {
     // A pipe cannot be read again, so there the summary alone tells one log from another.
-    let hash = |path: &Path| path.is_file().then(|| hash_file(path)).transpose();
+    let hash = |path: &Path| (path.is_file() || Reader::is_parquet(path)).then(|| hash_input(path)).transpose();
     let paths = || request.logs.iter().chain(&request.nodes);
     let hashes = paths().map(|path| hash(path)).collect::<Result<Vec<_>>>()?;
-    let settings = json!([hashes, request.options.columns, summary["format"], summary["rows"], summary["cpu_hours"]]);
+    let mut settings = vec![json!(hashes), json!(request.options.columns)];
+    settings.extend(["format", "rows", "cpu_hours"].map(|key| summary[key].clone()));
+    if !request.options.map.is_empty() || !summary["window"].is_null() {
+        settings.push(json!([request.options.map, summary["start"], summary["window"]]));
+    }
     let inputs = paths().zip(hashes).map(|(path, hash)| (path.display().to_string(), json!(hash)));
     let details = Map::from_iter([("inputs".to_owned(), Value::Object(inputs.collect()))]);
-    Ok(Claim { command: "import", fingerprint: hash_bytes(settings.to_string()), details })
+    Ok(Claim { command: "import", fingerprint: hash_bytes(json!(settings).to_string()), details })
 }
 
 /// The content of `import.json`.
 fn summary(imported: &Imported) -> Value {
-    let Imported { log, cluster, .. } = imported;
+    let Imported { log, cluster, whole, replayed, .. } = imported;
     let (mut skipped, mut first_lines) = (Map::new(), Map::new());
     for rows in &log.tally.skipped {
         skipped.insert(rows.reason.to_owned(), rows.count.into());
@@ -109,18 +117,32 @@ fn summary(imported: &Imported) -> Value {
             "gpus": pool.size.gpus.to_f64(),
         })
     });
+    let window = imported.window.as_ref().map(|window| {
+        json!({
+            "jobs": replayed.jobs,
+            "cpu_hours": replayed.cpu_hours,
+            "duration_s": window.length.map(Time::as_secs_f64),
+            "running_at_start": window.running_at_start,
+            "waiting_at_start": window.waiting_at_start,
+            "ended_before": window.ended_before,
+            "submitted_after": window.submitted_after,
+        })
+    });
     json!({
         "version": SUMMARY_VERSION,
         "format": log.format,
         "rows": log.tally.rows(),
-        "jobs": log.jobs.len(),
-        "cpu_hours": imported.cpu_hours,
+        "jobs": whole.jobs,
+        "cpu_hours": whole.cpu_hours,
         "skipped": skipped,
         "first_skipped_line": first_lines,
         "start": log.start.map(|start| start.to_string()),
-        "span_s": imported.span.as_secs_f64(),
-        "users": imported.users,
+        "span_s": whole.span.as_secs_f64(),
+        "users": whole.users,
         "pools": pools.collect::<Vec<_>>(),
         "fits": imported.fitted.iter().map(FittedWorkload::summary).collect::<Vec<_>>(),
+        "still_running": log.still_running,
+        "still_pending": log.still_pending,
+        "window": window,
     })
 }

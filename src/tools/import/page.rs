@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Imported;
 use super::fit::{FittedWorkload, clock_times, daily_profile, shares};
 use super::usage::{cpu_hours, cpus, in_use};
+use crate::formats::UNLIMITED;
 use crate::report::{Axis, Chart, Page, Series, Table, count, number, percent};
 use crate::stats::distribution::Distribution;
 use crate::stats::{mean, median};
@@ -40,7 +41,9 @@ pub(super) fn page(imported: &Imported, source: &str) -> Page {
         |time: fn(&TraceJob) -> Option<Time>| jobs.iter().filter_map(move |job| time(job)).map(Time::as_secs_f64);
     let mut times = share_chart("Run times and limits", Axis::duration("Time"));
     curve("run time", seconds(|job| Some(job.runtime))).into_iter().for_each(|series| times.add(series));
-    curve("limit", seconds(|job| job.limit)).into_iter().for_each(|series| times.add(series));
+    curve("limit", seconds(|job| job.limit.filter(|limit| *limit != UNLIMITED)))
+        .into_iter()
+        .for_each(|series| times.add(series));
     page.chart(&times);
     if let Some(sizes) = curve("jobs", jobs.iter().map(|job| cpus(job))) {
         page.chart(&share_chart("Job sizes", Axis::linear("CPUs")).with(sizes));
@@ -48,7 +51,7 @@ pub(super) fn page(imported: &Imported, source: &str) -> Page {
     if let Some(waits) = curve("jobs", seconds(|job| job.recorded_wait)) {
         page.chart(&share_chart("Recorded waits", Axis::duration("Wait")).with(waits));
     }
-    if imported.users > 1 {
+    if imported.replayed.users > 1 {
         page.chart(&users_chart(imported));
     }
     cluster_section(&mut page, imported);
@@ -61,11 +64,11 @@ pub(super) fn page(imported: &Imported, source: &str) -> Page {
 
 fn findings(page: &mut Page, imported: &Imported) {
     let jobs = &imported.log.jobs;
-    let (how_many, hours) = (count(jobs.len(), "job"), number(imported.cpu_hours));
-    page.finding(format!("{how_many} came over {}, and used {hours} CPU hours.", imported.span.rounded()));
+    let (how_many, hours) = (count(jobs.len(), "job"), number(imported.replayed.cpu_hours));
+    page.finding(format!("{how_many} came over {}, and used {hours} CPU hours.", imported.replayed.span.rounded()));
     page.key_figure("Jobs", number(jobs.len() as f64)).key_figure("CPU hours", hours);
-    if imported.users > 0 {
-        page.key_figure("Users", number(imported.users as f64));
+    if imported.replayed.users > 0 {
+        page.key_figure("Users", number(imported.replayed.users as f64));
     }
     if let Some(runtime) = median(jobs.iter().map(|job| job.runtime.as_secs_f64())) {
         page.key_figure("Median run time", spoken(runtime));
@@ -79,8 +82,9 @@ fn findings(page: &mut Page, imported: &Imported) {
             spoken(median)
         ));
     }
-    if let Some(used) = median(jobs.iter().filter_map(|job| Some(job.runtime.as_secs_f64() / job.limit?.as_secs_f64())))
-    {
+    if let Some(used) = median(jobs.iter().filter_map(|job| {
+        Some(job.runtime.as_secs_f64() / job.limit.filter(|limit| *limit != UNLIMITED)?.as_secs_f64())
+    })) {
         page.finding(format!(
             "The median job ran for {} of its time limit, which backfilling plans by.",
             percent(used)
@@ -136,7 +140,7 @@ fn users_chart(imported: &Imported) -> Chart {
     users.truncate(MOST_USERS);
     let names = Axis::category("User", users.iter().map(|(name, _)| *name));
     Chart::new("The largest users", Axis::share("Share of CPU hours"), names)
-        .with(Series::bars("CPU hours", users.iter().map(|(_, hours)| hours / imported.cpu_hours)))
+        .with(Series::bars("CPU hours", users.iter().map(|(_, hours)| hours / imported.replayed.cpu_hours)))
 }
 
 fn cluster_section(page: &mut Page, imported: &Imported) {
@@ -163,7 +167,7 @@ fn fits_section(page: &mut Page, imported: &Imported) {
     let header = ["Workload", "Quantity", "Best", "Quality", "The others' distances"];
     page.table(&Table::new(header, imported.fitted.iter().flat_map(rows), header.len()));
     for fitted in imported.fitted.iter().take(MOST_FITS_DRAWN) {
-        let jobs = imported.cluster.workloads[fitted.workload].jobs(&imported.log);
+        let jobs = imported.cluster.workloads[fitted.workload].jobs(&imported.log.jobs);
         let best = &fitted.runtime[0];
         let mut chart = share_chart(&format!("Fitted run times of {}", fitted.name), Axis::duration("Run time"));
         curve("log", jobs.iter().map(|job| job.runtime.as_secs_f64())).into_iter().for_each(|series| chart.add(series));

@@ -101,6 +101,9 @@ pub(super) fn replay(imported: &Imported, source: &str) -> String {
         ));
     }
     toml.line("version = 1");
+    if let Some(length) = imported.window.as_ref().and_then(|window| window.length) {
+        toml.line(format!("duration = \"{length}s\"  # {}, up to --until", length.rounded()));
+    }
     toml.cluster(cluster);
     for workload in &cluster.workloads {
         toml.workload(workload);
@@ -123,7 +126,7 @@ pub(super) fn fitted(imported: &Imported, source: &str) -> String {
         "Draws jobs like those of {source}. Each distribution keeps the log's mean; its distance is the largest \
          gap between its cumulative shares and the log's (Kolmogorov-Smirnov). Users, limits and bursts are not kept."
     ));
-    let hours = (imported.span.max(Time::HOUR).to_f64() / 3600.0).ceil();
+    let hours = (imported.replayed.span.max(Time::HOUR).to_f64() / 3600.0).ceil();
     toml.line(format!("version = 1\nduration = \"{hours}h\"\nreplications = 5"));
     toml.cluster(&imported.cluster);
     for fitted in &imported.fitted {

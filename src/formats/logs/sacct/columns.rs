@@ -123,6 +123,18 @@ pub(super) fn is_header<'a>(names: impl Iterator<Item = &'a str>) -> bool {
     known.len() >= 2 && known.iter().any(|name| telling.contains(&&**name))
 }
 
+/// Whether they head an export, and not a table that shares a few names with one, such as `job_id` and `state`.
+pub(in crate::formats::logs) fn is_export(names: &[&str]) -> bool {
+    let names = || names.iter().map(|name| name.trim_matches([' ', '"'])).filter(|name| !name.is_empty());
+    let is_known = |name: &&str| FIELDS.iter().any(|field| field.2.contains(&&*folded(name)));
+    let is_spelt_alike = || {
+        names().all(|name| !name.contains(['_', ' ']))
+            && (names().any(|name| name.starts_with("JobID"))
+                || names().filter(is_known).count() * 3 > names().count() * 2)
+    };
+    is_header(names()) && (Columns::new(names()).is_ok() || is_spelt_alike())
+}
+
 pub(super) struct Columns {
     names: Vec<String>,
     shapes: Vec<Shape>,
@@ -160,6 +172,11 @@ impl Columns {
         self.names.len()
     }
 
+    /// Those that are read, and may hold a number with decimals.
+    pub(super) fn numeric(&self) -> impl Iterator<Item = usize> {
+        self.places.iter().flatten().copied().filter(|place| matches!(self.shapes[*place], Shape::Span | Shape::Count))
+    }
+
     /// The field's cell; empty if the export or the row lacks it.
     pub(super) fn cell<'a>(&self, cells: &[&'a str], field: Field) -> &'a str {
         self.places[field as usize].and_then(|place| cells.get(place).copied()).unwrap_or("")
@@ -183,6 +200,7 @@ impl Columns {
     pub(super) fn tidied(&self, row: &Reader, column: usize) -> Result<String> {
         let cell = row.text(column);
         Ok(match self.shapes[column] {
+            _ if !self.places.contains(&Some(column)) => String::new(),
             Shape::Date | Shape::Span | Shape::Count if row.is_number(column) => {
                 row.decimal(column)?.unwrap_or_default().into_owned()
             }

@@ -4,6 +4,6 @@ const EXPORT: &str = "sacct --allusers --allocations --parsable2 --starttime=now
                       --format=JobID,User,Partition,Submit,Eligible,Start,End,Elapsed,Timelimit,State,NNodes,NCPUS,\
                       ReqMem,AllocTRES,Priority,NodeList";
 
-pub(super) fn export_again() -> String {
+pub(in crate::formats::logs) fn export_again() -> String {
     format!("export the log again:\n  {EXPORT} > jobs.txt")
 }

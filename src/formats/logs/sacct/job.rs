@@ -1,71 +1,110 @@
 //! From the cells of an sacct row to a job whose tasks are its nodes.
 
-use super::super::Measured;
 use super::super::builder::LogBuilder;
 use super::super::fields::{
     amount, binary_size, cpus_each, duration, gpus_each, instant, memory_each, present, seconds, task_count,
 };
 use super::super::skip::Skip;
+use super::super::{Measured, UNLIMITED};
 use super::columns::{Columns, Field, is_absent};
-use crate::units::{Bytes, Quantity};
+use crate::units::{Bytes, Quantity, Time};
 use crate::workload::trace::TraceJob;
 
 /// Old versions print the flag for "per CPU", bit 31 of a number of MiB, as part of the size.
 const PER_CPU_FLAG: f64 = (1u64 << 51) as f64;
 
-struct Row<'a> {
-    columns: &'a Columns,
-    cells: &'a [&'a str],
-}
-
-pub(super) fn take(columns: &Columns, cells: &[&str], log: &mut LogBuilder) -> Result<(), Skip> {
-    let row = Row { columns, cells };
-    let id = row.text(Field::Job);
-    if id.contains('.') {
-        return Err(Skip::Because("job step"));
-    }
-    let date = |field| row.value(field, instant, "a date");
-    let span = |field| row.value(field, duration, "a length of time");
-    let (start, end) = (date(Field::Start)?, date(Field::End)?);
-    let runtime = span(Field::Elapsed)?.or(start.zip(end).map(|(start, end)| end - start));
-    let submit = date(Field::Eligible)?.filter(|time| !time.is_zero()).or(date(Field::Submit)?);
-    let runtime = runtime.filter(|runtime| !runtime.is_zero()).ok_or(Skip::Because("no elapsed time"))?;
-    let submit = present(submit, "submission time")?;
-    let minutes = row.value(Field::LimitMinutes, |cell| seconds(amount(cell)? * 60.0), "a number of minutes")?;
-    let tasks = task_count(row.count(Field::Nodes, "node")?.unwrap_or(1.0))?;
-    let cpus = row.count(Field::Cpus, "cpu")?.unwrap_or(tasks.into());
-    let size = |field| binary_size(row.text(field), Bytes(1)).map(Bytes::from_f64);
-    let job = TraceJob {
-        id: (!id.is_empty()).then(|| id.into()),
-        submit,
-        runtime,
-        tasks: Some(tasks),
-        cpus: Some(cpus_each(cpus, tasks)?),
-        memory: row.memory(tasks, cpus)?.map(|total| memory_each(total, tasks)).transpose()?,
-        gpus: row.gpus(tasks).map(|total| gpus_each(total, tasks)).transpose()?,
-        // Slurm lets a job run a little past its limit, where the simulator would kill it.
-        limit: span(Field::Limit)?.or(minutes).filter(|limit| !limit.is_zero()).map(|limit| limit.max(runtime)),
-        user: log.name(row.text(Field::User)),
-        priority: row.value(Field::Priority, amount, "a number")?.map(|priority| priority as i64),
-        partition: log.name(row.text(Field::Partition)),
-        recorded_wait: start.map(|start| start - submit),
-        ..TraceJob::default()
-    };
-    let measured = Measured {
-        name: log.name(row.text(Field::Name)),
-        // `CANCELLED by 7` is `CANCELLED`.
-        outcome: log.name(row.text(Field::State).split(' ').next().unwrap_or_default()),
-        cpu_time: duration(row.text(Field::CpuTime)),
-        memory: size(Field::MaxRss),
-        virtual_memory: size(Field::MaxVmSize),
-        cpus: Some(cpus as u32),
-    };
-    log.hosts.add(row.text(Field::Partition), row.text(Field::NodeList));
-    log.keep_measured(job, measured)
+pub(super) struct Row<'a> {
+    pub(super) columns: &'a Columns,
+    pub(super) cells: &'a [&'a str],
 }
 
 impl Row<'_> {
-    fn text(&self, field: Field) -> &str {
+    pub(super) fn job(&self, log: &mut LogBuilder) -> Result<(TraceJob, Measured), Skip> {
+        let id = self.text(Field::Job);
+        let date = |field| Ok::<_, Skip>(self.value(field, instant, "a date")?.filter(|time| !time.is_zero()));
+        let (start, end) = (date(Field::Start)?, date(Field::End)?);
+        let runtime = self.span(Field::Elapsed)?.or(start.zip(end).map(|(start, end)| end - start));
+        let submit = date(Field::Eligible)?.or(self.value(Field::Submit, instant, "a date")?);
+        let runtime = runtime.filter(|runtime| !runtime.is_zero()).ok_or(Skip::Because("no elapsed time"))?;
+        let submit = present(submit, "submission time")?;
+        let tasks = task_count(self.count(Field::Nodes, "node")?.unwrap_or(1.0))?;
+        let cpus = self.count(Field::Cpus, "cpu")?.unwrap_or(tasks.into());
+        let job = TraceJob {
+            id: (!id.is_empty()).then(|| id.into()),
+            submit,
+            runtime,
+            tasks: Some(tasks),
+            cpus: Some(cpus_each(cpus, tasks)?),
+            memory: self.memory(tasks, cpus)?.map(|total| memory_each(total, tasks)).transpose()?,
+            gpus: self.gpus(tasks).map(|total| gpus_each(total, tasks)).transpose()?,
+            // Slurm lets a job run a little past its limit, where the simulator would kill it.
+            limit: self.limit()?.map(|limit| limit.max(runtime)),
+            user: log.name(self.text(Field::User)),
+            priority: self.value(Field::Priority, amount, "a number")?.map(|priority| priority as i64),
+            partition: log.name(self.text(Field::Partition)),
+            recorded_wait: start.or(end.map(|end| end - runtime)).map(|start| start - submit),
+            ..TraceJob::default()
+        };
+        let [memory, virtual_memory] = self.peak_memory();
+        let measured = Measured {
+            name: log.name(self.text(Field::Name)),
+            outcome: log.name(self.state()),
+            cpu_time: duration(self.text(Field::CpuTime)),
+            memory,
+            virtual_memory,
+            cpus: Some(cpus as u32),
+            is_running: self.is_running(),
+            ..Measured::default()
+        };
+        Ok((job, measured))
+    }
+
+    /// `CANCELLED by 7` is `CANCELLED`.
+    fn state(&self) -> &str {
+        self.text(Field::State).split(' ').next().unwrap_or_default()
+    }
+
+    /// With no `State`, a time that is still to come is `Unknown`.
+    fn is_running(&self) -> bool {
+        match self.state() {
+            "" => self.says(Field::End, "Unknown"),
+            state => ["RUNNING", "SUSPENDED"].iter().any(|word| state.eq_ignore_ascii_case(word)),
+        }
+    }
+
+    pub(super) fn is_pending(&self) -> bool {
+        match self.state() {
+            "" => {
+                self.says(Field::Start, "Unknown") && !self.text(Field::End).starts_with(|c: char| c.is_ascii_digit())
+            }
+            state => state.eq_ignore_ascii_case("PENDING"),
+        }
+    }
+
+    /// Resident, and virtual.
+    pub(super) fn peak_memory(&self) -> [Option<Bytes>; 2] {
+        [Field::MaxRss, Field::MaxVmSize].map(|field| binary_size(self.text(field), Bytes(1)).map(Bytes::from_f64))
+    }
+
+    fn limit(&self) -> Result<Option<Time>, Skip> {
+        let minutes = self.value(Field::LimitMinutes, |cell| seconds(amount(cell)? * 60.0), "a number of minutes")?;
+        let limit = self.span(Field::Limit)?.or(minutes).filter(|limit| !limit.is_zero());
+        Ok(limit.or(self.limit_is("UNLIMITED").then_some(UNLIMITED)))
+    }
+
+    pub(super) fn limit_is(&self, word: &str) -> bool {
+        self.says(Field::Limit, word) || self.says(Field::LimitMinutes, word)
+    }
+
+    fn says(&self, field: Field, word: &str) -> bool {
+        self.text(field).eq_ignore_ascii_case(word)
+    }
+
+    fn span(&self, field: Field) -> Result<Option<Time>, Skip> {
+        self.value(field, duration, "a length of time")
+    }
+
+    pub(super) fn text(&self, field: Field) -> &str {
         self.columns.cell(self.cells, field)
     }
 
@@ -97,6 +136,12 @@ impl Row<'_> {
 
     /// Of the whole job. `4000Mc` is for each CPU and `62.5Gn` for each node.
     fn memory(&self, nodes: u32, cpus: f64) -> Result<Option<f64>, Skip> {
+        // Where memory is not scheduled, none is allocated, and the request is that of the whole node.
+        let [allocated, _] = self.resources();
+        let is_allocated = |resource| allocated.clone().any(|(key, _)| key == resource);
+        if is_allocated("cpu") && !is_allocated("mem") {
+            return Ok(None);
+        }
         let read = |cell: &str| {
             let size = binary_size(cell.trim_end_matches(['c', 'n', '?']), Bytes::MIB)?;
             Some(match cell.as_bytes().last() {

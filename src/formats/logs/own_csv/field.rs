@@ -1,0 +1,104 @@
+//! The fields of a job that a table may give.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Field {
+    Job,
+    Submit,
+    Runtime,
+    Tasks,
+    Cpus,
+    Memory,
+    Gpus,
+    Limit,
+    User,
+    Priority,
+    Deadline,
+    After,
+    Pools,
+    Partition,
+    Wait,
+    Start,
+    End,
+    TotalCpus,
+    TotalMemory,
+    TotalGpus,
+}
+
+/// Each field in its order, with our name for it and the names that other tables use, folded.
+pub(super) const FIELDS: [(Field, &str, &str); 20] = [
+    (Field::Job, "job", "jobid id jobidraw idjob jobnumber jid"),
+    (
+        Field::Submit,
+        "submit_s",
+        "submit submittime submitted submittedat submittedtime submission submissiontime submitdate timesubmit subtime \
+         arrival arrivaltime queued queuedat queuedtimestamp qtime created createdat creationtime",
+    ),
+    (
+        Field::Runtime,
+        "runtime_s",
+        "runtime duration durations elapsed elapsedtime elapsedraw executiontime runtimeseconds wallclockused walltimeused",
+    ),
+    (
+        Field::Tasks,
+        "tasks",
+        "nodes nnodes numnodes nodenum nodecount nodesreq nodesalloc nodesused numnodesalloc allocnodes",
+    ),
+    (Field::Cpus, "cpus", "cpuspertask cpuspernode corespernode ppn"),
+    (Field::Memory, "memory_mib", "memmib"),
+    (Field::Gpus, "gpus", "gpuspertask gpuspernode"),
+    (
+        Field::Limit,
+        "limit_s",
+        "limit timelimit wallclockreq walltimereq reqwalltime requestedtime requestedwalltime walltimeseconds",
+    ),
+    (Field::User, "user", "username userid uid owner"),
+    (Field::Priority, "priority", "prio"),
+    (Field::Deadline, "deadline_s", ""),
+    (Field::After, "after", "dependson"),
+    (Field::Pools, "pools", ""),
+    (Field::Partition, "partition", "queuename partitionname"),
+    (Field::Wait, "recorded_wait_s", "wait waittime waitingtime queuewait"),
+    (Field::Start, "start_s", "start starttime started startedat startdate timestart startingtime starttimestamp"),
+    (Field::End, "end_s", "end endtime ended endedat enddate timeend finish finishtime finishedat endtimestamp"),
+    (
+        Field::TotalCpus,
+        "total_cpus",
+        "ncpus numcpus cpunum cores ncores numcores procs nprocs processors processorsreq cpusreq reqcpus alloccpus \
+         coresused numcoresalloc",
+    ),
+    (Field::TotalMemory, "total_memory_mib", ""),
+    (Field::TotalGpus, "total_gpus", "ngpus numgpus gpunum gpusreq numgpusalloc"),
+];
+
+impl Field {
+    pub(super) fn name(self) -> &'static str {
+        FIELDS[self as usize].1
+    }
+
+    pub(super) fn is_time(self) -> bool {
+        matches!(
+            self,
+            Self::Submit | Self::Runtime | Self::Limit | Self::Deadline | Self::Wait | Self::Start | Self::End
+        )
+    }
+
+    pub(super) fn is_memory(self) -> bool {
+        matches!(self, Self::Memory | Self::TotalMemory)
+    }
+
+    pub(super) fn is_text(self) -> bool {
+        matches!(self, Self::Job | Self::User | Self::After | Self::Pools | Self::Partition)
+    }
+
+    /// The field that says the same in another way. Where a table has both, this one gives way.
+    pub(super) fn stands_in_for(self) -> Option<Self> {
+        match self {
+            Self::Start => Some(Self::Wait),
+            Self::End => Some(Self::Runtime),
+            Self::TotalCpus => Some(Self::Cpus),
+            Self::TotalMemory => Some(Self::Memory),
+            Self::TotalGpus => Some(Self::Gpus),
+            _ => None,
+        }
+    }
+}

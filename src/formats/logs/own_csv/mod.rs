@@ -1,0 +1,102 @@
+//! A table of jobs: Stratosim's own trace, with the unit in each name, or any other through a map of its columns.
+
+mod field;
+mod map;
+mod row;
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::field::{FIELDS, Field};
+use self::map::Columns;
+pub(super) use self::map::{ColumnMap, NEEDED};
+use self::row::Row;
+use super::builder::LogBuilder;
+use crate::error::{Error, Result, nearest};
+use crate::report::count;
+use crate::table::Reader;
+
+/// Headers of tables that are meant as traces, and deserve to be told which names to use.
+pub(super) const LOOK_ALIKES: &[&str] = &["submit", "runtime", "submit_time", "arrival", "duration", "job", "tasks"];
+
+pub(super) fn read(mut table: Reader, map: &ColumnMap, log: &mut LogBuilder) -> Result<()> {
+    let columns = map.columns(&table)?;
+    table.reads_numbers_in(columns.all().filter(|(field, _)| !field.is_text()).map(|(_, source)| source.column));
+    let run_columns = run_columns(&table, &columns);
+    if run_columns.is_empty() && map.is_empty() {
+        log.notes.extend(misspelt(&table, &columns));
+    }
+    let (mut run, mut second_run): (Option<Vec<String>>, Option<Error>) = (None, None);
+    let mut early_starts = 0;
+    log.each_row(&mut table, |row, log| {
+        let cells = Row { table: row, columns: &columns };
+        let job = cells.job(log)?;
+        early_starts += usize::from(job.recorded_wait.is_none() && cells.starts_early(job.submit));
+        let first = run.get_or_insert_with(|| run_columns.iter().map(|column| row.text(*column).to_owned()).collect());
+        match run_columns.iter().zip(first).find(|(column, value)| row.text(**column) != *value) {
+            Some((column, _)) => drop(second_run.get_or_insert_with(|| several_runs(row, *column))),
+            None => log.keep(job),
+        }
+        Ok(())
+    })?;
+    if early_starts > 0 {
+        log.notes.push(format!("{} started before `submit_s`, so no wait is recorded", count(early_starts, "job")));
+    }
+    second_run.map_or(Ok(()), Err)
+}
+
+/// A run's log has its axes in front of `replication`.
+fn run_columns(table: &Reader, columns: &Columns) -> Vec<usize> {
+    let Some(last) = table.find("replication") else { return Vec::new() };
+    let has_axes = columns.get(Field::Submit).is_some_and(|submit| !submit.is_mapped && last < submit.column);
+    let first = if has_axes { 0 } else { last };
+    (first..=last).filter(|column| columns.all().all(|(_, source)| source.column != *column)).collect()
+}
+
+fn several_runs(row: &Reader, column: usize) -> Error {
+    row.error(format!("it holds the jobs of several runs: another starts here, where {}", row.describe(column)))
+        .with_help("keep the rows of one replication and one sweep point")
+}
+
+/// Warnings for columns that are ignored although they resemble one that the table lacks.
+fn misspelt(table: &Reader, columns: &Columns) -> Vec<String> {
+    let absent = || {
+        let lacks = |field: &Field| field.stands_in_for().is_none() && !columns.has(*field);
+        FIELDS.into_iter().map(|(field, ..)| field).filter(lacks).map(Field::name)
+    };
+    let is_used = |column| columns.all().any(|(_, source)| source.column == column);
+    let ignored = table.header().iter().enumerate().filter(|(column, _)| !is_used(*column));
+    let note = |(_, name): (_, &String)| {
+        Some(format!("the column `{name}` is ignored (is it `{}`?)", nearest(name, absent())?))
+    };
+    ignored.filter_map(note).collect()
+}
+
+pub(super) fn finish(raises_limits: bool, log: &mut LogBuilder) {
+    if raises_limits {
+        log.raise_limits();
+    }
+    if log.jobs.iter().any(|job| !job.after.is_empty()) {
+        match_whole_numbers(log);
+    }
+}
+
+/// `7` of `7.0` or `7,0`.
+fn whole_number(id: &str) -> Option<&str> {
+    let (whole, zeros) = id.split_once(['.', ','])?;
+    let is_whole = whole.parse::<u64>().is_ok() && !zeros.is_empty() && zeros.bytes().all(|digit| digit == b'0');
+    is_whole.then_some(whole)
+}
+
+/// pandas writes a column of ids that has gaps as `7.0`, which is the job `7` unless a job is called just that.
+fn match_whole_numbers(log: &mut LogBuilder) {
+    let ids: FxHashSet<Arc<str>> = log.jobs.iter().filter_map(|job| job.id.clone()).collect();
+    let written = log.jobs.iter().filter_map(|job| job.id.as_ref());
+    let with_zeros: FxHashMap<String, Arc<str>> =
+        written.filter_map(|id| Some((whole_number(id)?.to_owned(), id.clone()))).collect();
+    for id in log.jobs.iter_mut().flat_map(|job| &mut job.after).filter(|id| !ids.contains(*id)) {
+        let plain = whole_number(id).unwrap_or(id);
+        *id = with_zeros.get(plain).filter(|_| !ids.contains(plain)).cloned().unwrap_or_else(|| plain.into());
+    }
+}
