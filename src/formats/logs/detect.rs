@@ -32,8 +32,10 @@ pub(super) fn of_text(text: &Text, has_given_columns: bool) -> Result<LogFormat>
         LogFormat::Csv
     } else if let Some(error) = foreign::named(text.start()) {
         return Err(error.in_file(text.path()));
-    } else if is_json {
+    } else if is_json && ["nb_res", "profiles", "subtime"].iter().any(|key| text.start().contains(key)) {
         LogFormat::Batsim
+    } else if is_json {
+        return Err(unknown(text, "it is JSON, but neither sacct's nor a Batsim workload"));
     } else if rows.iter().any(|row| pbs::record(row).is_some()) {
         LogFormat::Pbs
     } else if mostly(&swf::is_row) || lines.iter().any(|line| swf::is_header(line)) {
@@ -47,12 +49,14 @@ pub(super) fn of_text(text: &Text, has_given_columns: bool) -> Result<LogFormat>
     } else if has_header(own_csv::LOOK_ALIKES) || is_table(&lines) {
         LogFormat::Csv
     } else {
-        let formats = "SWF, the output of `sacct -P` or `--json`, PBS or Torque accounting, Google 2011, Alibaba 2017 or \
-                       2023, Batsim JSON, or a table of jobs with a header";
-        return Err(Error::input("it is not a job log in any format that Stratosim knows")
-            .in_file(text.path())
-            .with_help(format!("give {formats}; `format` says which")));
+        return Err(unknown(text, "it is not a job log in any format that Stratosim knows"));
     })
+}
+
+fn unknown(text: &Text, what: &str) -> Error {
+    let formats = "SWF, the output of `sacct -P` or `--json`, PBS or Torque accounting, Google 2011, Alibaba 2017 or \
+                   2023, Batsim JSON, or a table of jobs with a header";
+    Error::input(what).in_file(text.path()).with_help(format!("give {formats}; `format` says which"))
 }
 
 /// Whether a line of two names or more stands above a row with a figure in it.

@@ -103,6 +103,14 @@ impl ColumnMap {
                 pairs.push(format!("{}={}", field.name(), table.header()[column]));
             }
         }
+        if columns.get(Field::Tasks).is_some_and(|tasks| tasks.is_mapped) {
+            // Ours are of each task, whereas beside a count of nodes they are likely to be of the whole job.
+            for (each, total) in [(Field::Cpus, Field::TotalCpus), (Field::Gpus, Field::TotalGpus)] {
+                if let Some(source) = columns.get(each).filter(|source| !source.is_mapped) {
+                    pairs.push(format!("{}={}", total.name(), table.header()[source.column]));
+                }
+            }
+        }
         pairs.extend(columns.lacking().iter().map(|field| format!("{}=COLUMN", field.name())));
         let map = pairs.join(",");
         let is_plain = map.chars().all(|c| c.is_ascii_alphanumeric() || "_=,.:-".contains(c));
