@@ -8,9 +8,9 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::table::Table;
-use crate::units::{Bytes, Cpus, Time};
+use crate::units::{Bytes, Cpus, Gpus, Time};
 
-const PRICES: [&str; 4] = [
+const PRICES: [&str; 5] = [
     r#"{"SpotPriceHistory": [
         {"Timestamp": "2020-01-02T00:00:00.000Z", "ProductDescription": "Linux/UNIX", "InstanceType": "m5.large", "SpotPrice": "0.05", "AvailabilityZone": "eu-west-3a"},
         {"Timestamp": "2020-01-02T00:00:00.000Z", "ProductDescription": "Windows", "InstanceType": "m5.large", "SpotPrice": "0.9", "AvailabilityZone": "eu-west-3a"},
@@ -23,6 +23,9 @@ const PRICES: [&str; 4] = [
      eu-west-3a\tm5.large\tLinux/UNIX\t0.05\t2020-01-02T00:00:00+00:00\n",
     "TimeStamp;SpotPrice;InstanceType;OS type;AvailabilityZone\n\
      02.01.2020 00:00;0,05;m5.large;Linux/UNIX;eu-west-3a\n01.01.2020 00:00;0,04;m5.large;Linux/UNIX;eu-west-3a\n",
+    "SPOTPRICEHISTORY\teu-west-3a\teuw3-az1\tm5.large\tLinux/UNIX\t0.05\t2020-01-02T00:00:00+00:00\n\
+     SPOTPRICEHISTORY\teu-west-3a\teuw3-az1\tm5.large\tWindows\t0.9\t2020-01-02T00:00:00+00:00\n\
+     SPOTPRICEHISTORY\teu-west-3a\teuw3-az1\tm5.large\tLinux/UNIX\t0.04\t2020-01-01T00:00:00+00:00\n",
 ];
 const CATALOGS: [&str; 4] = [
     "instance,cpus,memory_gib,price,network\nm5.large,2,8,0.1,10 Gigabit\nfree.large,2,8,0,\n",
@@ -33,7 +36,7 @@ const CATALOGS: [&str; 4] = [
 const AVAILABILITY: &str = r#"{"metadata": {"gap_seconds": 60}, "data": [0, 0, 3, 3, 1]}"#;
 const ADVISOR: &str =
     r#"{"ranges": [{"index": 1, "label": "5-10%"}], "spot_advisor": {"eu-west-3": {"Linux": {"m5.large": {"r": 1}}}}}"#;
-const LOGS: [&str; 9] = [
+const LOGS: [&str; 12] = [
     "; MaxProcs: 8\n1 0 5 100 4 -1 -1 8 60 -1 1 7 -1 -1 -1 -1 -1 -1\n2 9 5 1.5 4 -1 9 8 60 -1 1 7 -1 -1 -1 2 -1 -1\n",
     "job,submit_s,runtime_s,tasks,memory_mib,after\na,3 Mar 2025 1:02 PM,\"1,234.5\",2,5,\nb,2025-03-04T00:00:00+01:00,1h,1,,a\n",
     "JobID|JobName|Submit|Elapsed|NNodes|ReqMem|AllocTRES|NodeList\n1|a|b\nc|2025-01-01T00:00:00|1-00:00:01|2|4Gc|cpu=4,gres/gpu=1|n[1-2]\n",
@@ -42,6 +45,9 @@ const LOGS: [&str; 9] = [
     "-60,40,1,2,30,Terminated,50,0.5\n10,15,1,3,1,Terminated,100,0.5\n",
     "name,cpu_milli,memory_mib,num_gpu,gpu_milli,creation_time,deletion_time,scheduled_time\na,1500,64,1,460,5,30,10\n",
     r#"{"nb_res": 8, "jobs": [{"id": 1, "subtime": 2, "res": 4, "profile": "p"}], "profiles": {"p": {"type": "delay", "delay": 20}}}"#,
+    "1 0 5 9 4 -1 -1 8 60 -1 2 7 -1 -1 1 1 -1 -1\n1 -1 5 9 4 -1 -1 8 60 -1 3 7 -1 -1 1 1 -1 -1\n2 3 5 9 4 -1 -1 8 6 -1 1 7 -1 -1 1 1 1 0\n",
+    "01/02/2025 01:00:00;R;1.s;qtime=1735776000 start=1735776010 end=1735776110 exec_host=a/0-3,5+b/0*2 exec_vnode=(a:ncpus=5) Resource_List.place=excl\n",
+    r#"{"jobs": [{"job_id": 1, "time": {"submission": 1735776000, "elapsed": 5, "limit": {"set": true, "number": 9}}, "tres": {"allocated": [{"type": "cpu", "count": 2}]}}]}"#,
     "NODELIST|PARTITION|CPUS|MEMORY|GRES\nn[1-4]|cpu*|16|64000|gpu:a:2(S:0)\n",
 ];
 
@@ -91,6 +97,25 @@ fn every_layout_of_a_catalogue_gives_the_shared_linux_price() {
 }
 
 #[test]
+fn a_gcp_host_has_its_built_in_gpus_and_their_price_in_its_own_zone() {
+    let layout = "InstanceType,vCPUs,MemoryGiB,AcceleratorName,AcceleratorCount,Region,AvailabilityZone,Price\n\
+                  a2-highgpu-2g,24,170,,,r1,r1-a,1\na2-highgpu-2g,24,170,,,r1,r1-b,1.5\n,,,A100,2,r1,r1-a,7\n,,,A100,2,r1,r1-b,6\n\
+                  g2-standard-48,48,192,,,r1,r1-a,2\n,,,L4,4,r1,r1-a,2.25\na4-highgpu-8g,224,3968,,,r1,r1-a,0\n,,,B200,8,r1,r1-a,60\n\
+                  a3-highgpu-1g,26,234,,,r1,r1-a,1\nn1-standard-8,8,30,,,r1,r1-a,0.5\n";
+    let catalog = Catalog::read(&saved(layout).1).unwrap();
+    for (name, gpus, price) in [
+        ("a2-highgpu-2g", 2, Some(7.5)),
+        ("g2-standard-48", 4, Some(4.25)),
+        ("a4-highgpu-8g", 8, Some(60.0)),
+        ("a3-highgpu-1g", 1, None),
+        ("n1-standard-8", 0, Some(0.5)),
+    ] {
+        let found = catalog.find(name, None).unwrap();
+        assert_eq!((found.gpus, found.price), (Gpus::whole(gpus), price), "{name}");
+    }
+}
+
+#[test]
 fn availability_is_its_changes_and_a_band_is_its_middle() {
     let steps = [(0, 0), (120, 3), (240, 1)].map(|(at, count)| (Time::from_secs(at), count)).into();
     assert_eq!(
@@ -117,6 +142,25 @@ fn mangled() -> impl Strategy<Value = Vec<u8>> {
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_window_accounts_for_every_job_and_moves_no_end(
+        jobs in prop::collection::vec((0..50u64, 0..20u64, 1..30u64), 1..12),
+        from in 0..60u64,
+    ) {
+        let rows = jobs.iter().map(|(submit, wait, runtime)| format!("{submit},{wait},{runtime}\n"));
+        let (_folder, path) = saved(format!("submit_s,recorded_wait_s,runtime_s\n{}", String::from_iter(rows)));
+        let mut log = read_log(&[&path], &LogOptions::default()).unwrap();
+        let ends = jobs.iter().map(|(submit, wait, runtime)| submit + wait + runtime);
+        let mut expected: Vec<Time> = ends.filter(|end| *end > from).map(|end| Time::from_secs(end - from)).collect();
+        let window = log.cut(Some(Bound::After(Time::from_secs(from))), None);
+        let mut found: Vec<Time> = log.jobs.iter().map(|job| job.submit + job.recorded_wait.unwrap() + job.runtime).collect();
+        expected.sort();
+        found.sort();
+        prop_assert_eq!(window.ok().flatten().map_or(jobs.len(), |window| window.ended_before), jobs.len() - found.len());
+        prop_assert_eq!(found, expected);
+        prop_assert!(log.jobs.is_sorted_by_key(|job| job.submit));
+    }
 
     #[test]
     fn no_reader_panics_on_mangled_input_and_what_is_read_is_sound(content in mangled()) {

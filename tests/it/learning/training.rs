@@ -147,3 +147,39 @@ fn tables_that_cannot_be_learnt_from_are_refused() {
     sandbox.refuses("train same.csv --target y", &["none can be held out"]);
     assert!(!sandbox.path("results").exists());
 }
+
+#[test]
+fn a_target_that_is_never_negative_is_never_predicted_so() {
+    let sandbox = Sandbox::new();
+    let least_prediction = |lowest: f64| {
+        sandbox.write("t.csv", table("load,wait", 40, |row| format!("{row},{}", (row as f64 - 30.0).max(lowest))));
+        sandbox.succeeds("train t.csv --target wait --model ridge --out m --overwrite");
+        sandbox.succeeds("predict m/model.json t.csv --out p --overwrite");
+        sandbox.csv("p/predictions.csv").numbers("predicted")[0]
+    };
+    assert_eq!(least_prediction(0.0), 0.0);
+    assert!(least_prediction(-1.0) < -1.0);
+}
+
+#[test]
+fn learning_from_what_a_log_knows_only_afterwards_is_warned_of() {
+    let sandbox = Sandbox::new();
+    let said = |header: &str, flags: &str| {
+        let row = |row: usize| format!("{row},{},{},p{},{},0,{}", row % 7, row % 3, row % 2, 2 * row, row % 5);
+        sandbox.write("t.csv", table(header, 40, row));
+        sandbox.succeeds(&format!("train t.csv --model ridge --overwrite {flags}")).stderr
+    };
+    let run = "submit_s,runtime_s,queued_jobs_at_submit,pool,start_s,restarts,wait_s";
+    assert!(said(run, "--target wait_s").ends_with("--ignore pool,start_s\n"));
+    assert_eq!(said(run, "--target wait_s --ignore pool,start_s"), "");
+    let imported = "submit_s,runtime_s,tasks,user,cput_s,gpus,recorded_wait_s";
+    assert!(said(imported, "--target recorded_wait_s").ends_with("--ignore runtime_s,cput_s\n"));
+}
+
+#[test]
+fn an_ignored_column_has_no_say_in_the_decimal_mark() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", table("x,ids,y", 20, |row| format!("{row},\"0,1\",12.500")));
+    sandbox.succeeds("train t.csv --target y --ignore ids --model ridge --out m");
+    assert_eq!(sandbox.json("m/model.json")["baseline"], 12.5);
+}

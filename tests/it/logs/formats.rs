@@ -1,36 +1,9 @@
-//! The rules of each log format but Slurm's.
+//! The rules of the formats that have no file of tests to themselves, and files that are no logs.
 
 use serde_json::json;
 
 use super::{cells, import};
 use crate::support::Sandbox;
-
-#[test]
-fn swf_takes_the_requested_size_and_else_the_allocated_one() {
-    let log = "; MaxProcs: 16 (at first)\n; MaxNodes: 4\n\
-               2 50 -1 20.5 3 -1 2048 -1 -1 -1 1 7 -1 -1 -1 -1 -1 -1\n\
-               1 10 5 100 4 -1 -1 8 60 -1 1 7 -1 -1 -1 -1 -1 -1\n\
-               3 60 0 0 4 -1 -1 8 60 -1 1 7 -1 -1 -1 -1 -1 -1\n";
-    let sandbox = Sandbox::new();
-    let jobs = import(&sandbox, log, "");
-    let found = cells(&jobs, "job submit_s runtime_s tasks limit_s memory_mib recorded_wait_s");
-    assert_eq!(found, ["1 10 100 8 60  5", "2 50 20.5 3  2 "]);
-    let pool = json!({ "name": "nodes", "machines": 4, "cpus": 4.0, "memory_mib": null, "gpus": 0.0 });
-    assert_eq!(sandbox.json("out/import.json")["pools"], json!([pool]));
-}
-
-#[test]
-fn pbs_keeps_end_records_with_what_they_measured() {
-    let log = "01/02/2025 00:00:00;Q;1.s;queue=q\n\
-        01/02/2025 01:00:00;E;1.s;user=u jobname=\"a b=c\" qtime=1735776000 start=1735776010 end=1735776110 \
-        Resource_List.select=2:ncpus=4:mem=1gb+1:ncpus=1:mem=1gb resources_used.walltime=00:01:30 \
-        resources_used.cput=00:10:00 resources_used.mem=2048kb\n\
-        01/02/2025 02:00:00;E;2.s;user=u qtime=1735776020 start=1735776020 end=1735776070 \
-        Resource_List.nodes=4:ppn=8:gpus=1\n";
-    let jobs = import(&Sandbox::new(), log, "");
-    let found = cells(&jobs, "job submit_s runtime_s tasks cpus memory_mib gpus cput_s mem_mib ncpus");
-    assert_eq!(found, ["1.s 0 90 3 3 1024  600 2 9", "2.s 20 50 4 8  1   32"]);
-}
 
 #[test]
 fn a_google_task_runs_from_its_first_schedule_to_its_next_end_or_the_end_of_the_data() {
@@ -88,4 +61,29 @@ fn a_cell_that_ran_more_than_it_holds_is_called_overcommitted() {
     };
     assert!(said(3).contains("150% of its CPUs"));
     assert!(!said(2).contains("overcommitted"));
+}
+
+#[test]
+fn a_file_that_is_no_log_is_named_for_what_it_is_with_the_way_to_a_right_one() {
+    let sandbox = Sandbox::new();
+    for (content, what, fix) in [
+        (
+            &b"JOBID PARTITION NAME USER ST TIME NODES NODELIST(REASON)\n1 p a u R 0:01 1 n1\n"[..],
+            "`squeue`",
+            "sacct --",
+        ),
+        (br#"{"meta": {"slurm": {}}, "jobs": [{"job_id": 1, "job_state": ["RUNNING"]}]}"#, "`squeue`", "sacct --"),
+        (b"JobId=1 JobName=a\n   UserId=u(1)\n", "`scontrol show job`", "sacct --"),
+        (b"meta:\n  plugin: x\njobs:\n- account: a\n", "YAML", "sacct --"),
+        (b"NODELIST|PARTITION|CPUS|MEMORY|GRES\nn1|p|8|1000|(null)\n", "sinfo", "--nodes"),
+        (b"Job Id: 1.server\n    Job_Name = a\n", "`qstat -f`", "server_priv/accounting"),
+        (b"\"JOB_FINISH\" \"10.1\" 1700000000 1\n", "LSF", "bjobs"),
+        (br#"[{"submit": 1, "runtime": 2}]"#, "JSON records", "--map"),
+        (br#"{"name": "a workflow"}"#, "neither sacct's nor a Batsim", "sacct -P"),
+        (b"ARROW1\0\0", "Feather", "to_parquet"),
+        (b"\x80\x04\x95\0\0", "pickle", "to_parquet"),
+        (b"SQLite format 3\0", "SQLite", "sqlite3 -header -csv"),
+    ] {
+        sandbox.write("log", content).refuses("import log", &[what, fix]);
+    }
 }

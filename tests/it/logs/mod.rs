@@ -4,9 +4,15 @@ mod formats;
 mod import;
 mod output_folder;
 mod pack;
+mod parquet;
+mod pbs;
 mod probe;
 mod sacct;
+mod sacct_json;
 mod saved_files;
+mod swf;
+mod tables;
+mod window;
 
 use crate::support::{Rows, Sandbox};
 
