@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use crate::analysis::{ReportOptions, redraw};
 use crate::error::Result;
-use crate::formats::{self, Availability, Catalog, FileSizes, LogOptions, PriceHistory, SpotAdvisor};
+use crate::formats::{self, Availability, Bound, Catalog, FileSizes, LogOptions, PriceHistory, SpotAdvisor};
 use crate::learn::Model;
 use crate::plan::{self, Plan};
+use crate::reproduce;
 use crate::scenario::{Loader, Node, Plugins};
 use crate::table::{Table, parse_timestamp};
 use crate::tools::pack;
@@ -19,7 +21,11 @@ pub fn read(parser: &str, file: &Path) -> Option<String> {
         "program" => vec![program(&text()).err()],
         "units" => return units(&text()),
         "table" => vec![table(file).err(), FileSizes::of_table(file).err(), formats::read_probes(file).err()],
-        "log" => vec![formats::read_log(&[file], &LogOptions::default()).err()],
+        "log" => vec![log(file, "").err(), log(file, "submit_s=a:ms,start_s=b,end_s=c,tasks=d,total_cpus=e").err()],
+        "parquet" => vec![table(file).err(), log(file, "").err()],
+        "manifest" => vec![results(file, "manifest.json").err()],
+        "journal" => vec![results(file, "runs.jsonl").err()],
+        "figures" => vec![reproduce::check(file, &[], &Plugins::default()).err()],
         "sinfo" => vec![formats::read_sinfo(file).err()],
         "prices" => vec![PriceHistory::read(&[file]).err()],
         "catalog" => vec![Catalog::read(file).err(), Availability::read(file).err(), SpotAdvisor::read(file).err()],
@@ -27,7 +33,7 @@ pub fn read(parser: &str, file: &Path) -> Option<String> {
         "pack" => vec![pack::read_index(file.parent().expect("it is in a folder"), |_, _| Ok(())).err()],
         _ => panic!("there is no parser `{parser}`"),
     };
-    errors.into_iter().flatten().map(|error| error.to_string()).last()
+    Vec::from_iter(errors.into_iter().flatten().map(|error| error.to_string())).pop()
 }
 
 fn settings(document: Node) -> Result<()> {
@@ -56,6 +62,29 @@ fn units(text: &str) -> Option<String> {
         assert_eq!(bytes.to_string().parse().ok(), Some(bytes));
     }
     parse_timestamp(text).map(|moment| moment.to_string()).or(text.parse::<Cpus>().err().map(|error| error.to_string()))
+}
+
+fn log(file: &Path, map: &str) -> Result<()> {
+    let options = LogOptions { map: vec![map.to_owned()], as_recorded: true, ..LogOptions::default() };
+    let mut log = formats::read_log(&[file], &options)?;
+    assert!(log.measured.is_empty() || log.measured.len() == log.jobs.len());
+    log.cut(None, None)?;
+    log.cut(Some(Bound::After(Time::MINUTE)), Some(Bound::After(Time::DAY)))?;
+    assert!(log.jobs.is_sorted_by_key(|job| job.submit));
+    Ok(())
+}
+
+/// Draws the report of the sample results folder, with `file` in the place of its file `name`.
+fn results(file: &Path, name: &str) -> Result<()> {
+    let (sample, folder) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/results-1"), file.with_file_name("results"));
+    std::fs::create_dir_all(&folder).expect("there is room");
+    for own in ["manifest.json", "runs.jsonl"] {
+        let source = if own == name { file.to_owned() } else { sample.join(own) };
+        std::fs::copy(source, folder.join(own)).expect("there is room");
+    }
+    redraw(&folder, &ReportOptions { x: None, y: None, workload: None }, Some(&file.with_file_name("report")), true)
+        .map(drop)
 }
 
 fn table(file: &Path) -> Result<()> {
