@@ -12,8 +12,8 @@ use crate::error::{AtKey, Result};
 use crate::forecast::PriceModel;
 use crate::formats::{Availability, Catalog, LogFormat, LogOptions, PriceHistory, SeriesChoice, SpotAdvisor, read_log};
 use crate::pool::{Files, History, Instance, Series};
-use crate::store::{hash_bytes, hash_file};
-use crate::table::read_numbers;
+use crate::store::hash_bytes;
+use crate::table::{hash_input, read_numbers};
 use crate::units::{Resources, Time};
 use crate::workload::TraceRequest;
 use crate::workload::trace::Trace;
@@ -78,22 +78,26 @@ impl Inputs {
     /// Each file that was read, in the order of first use, with its SHA-256.
     pub(crate) fn hashes(&self) -> Result<Vec<(PathBuf, String)>> {
         let texts = locked(&self.texts).clone().into_iter().map(Ok);
-        texts.chain(locked(&self.files).iter().map(|file| Ok((file.clone(), hash_file(file)?)))).collect()
+        texts.chain(locked(&self.files).iter().map(|file| Ok((file.clone(), hash_input(file)?)))).collect()
     }
 
     pub(super) fn trace(&self, request: &TraceRequest) -> Result<Arc<Trace>> {
-        let TraceRequest { files, format, columns, strict, partition } = request;
+        let TraceRequest { files, format, columns, map, strict, partition } = request;
         self.cached(files, request, || {
-            let jobs = self.cached(files, (format, columns, strict), || {
+            let jobs = self.cached(files, (format, columns, map, strict), || {
                 let format = format.as_deref().map(log_format).transpose().at_key("format")?;
                 let options = LogOptions {
                     format,
                     columns: Vec::from_iter(columns.clone()),
+                    map: map.clone(),
                     strict: *strict,
                     ..LogOptions::default()
                 };
-                let log = read_log(files, &options).at_key("trace")?;
-                log.warning().into_iter().for_each(|warning| self.warn(format!("{}: {warning}", files[0].display())));
+                let mut log = read_log(files, &options).at_key("trace")?;
+                let window = log.cut(None, None).at_key("trace")?;
+                for warning in log.warning().into_iter().chain(window.and_then(|window| window.warning())) {
+                    self.warn(format!("{}: {warning}", files[0].display()));
+                }
                 Ok(log.jobs)
             })?;
             Trace::new(jobs, partition.as_deref()).at_key("partition")

@@ -31,6 +31,7 @@ pub(crate) struct TraceRequest {
     pub(crate) files: Vec<PathBuf>,
     pub(crate) format: Option<String>,
     pub(crate) columns: Option<String>,
+    pub(crate) map: Vec<String>,
     pub(crate) strict: bool,
     pub(crate) partition: Option<String>,
 }

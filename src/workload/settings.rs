@@ -1,5 +1,6 @@
 //! `[workload.NAME]`, and the checks that make it a [`Workload`].
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use super::think::Think;
 use super::trace::{FxIndexSet, MAX_TASKS};
 use crate::error::{AtKey, Error, Result, require};
 use crate::stats::distribution::{Distribution, Draw, Drawn, ReadColumn};
-use crate::units::{Bytes, Cpus, Gpus, Name, OneOrMore, Quantity, Time};
+use crate::units::{Bytes, Cpus, Either, Gpus, Name, OneOrMore, Quantity, Time};
 
 const MAX_AGENTS: u32 = 10_000;
 /// The most jobs that a drawn workload may be expected to give in one run.
@@ -106,6 +107,8 @@ with_job_fields! {
         format: Option<String>,
         /// The columns of an `sacct` export that has no header.
         columns: Option<OneOrMore<String>>,
+        /// For a table with names of its own: its column for each of ours, such as `{ submit_s = "queued_at" }`.
+        map: Option<Either<String, BTreeMap<String, String>>>,
         /// Make a malformed row of the log an error.
         strict: Option<bool>,
         /// Keep only the jobs of this partition of the log.
@@ -193,7 +196,7 @@ impl WorkloadSettings {
         if let Some(other) = given.next() {
             return Err(Error::input(format!("cannot stand beside `{kind}`")).with_help(help).at_key(other));
         }
-        let keys: [(&str, bool, &[&str]); 14] = [
+        let keys: [(&str, bool, &[&str]); 15] = [
             ("gang", self.gang == Some(true), &["gap", "trace", "jobs"]),
             ("tasks", self.tasks.is_some(), &["gap", "trace", "jobs"]),
             ("count", self.count.is_some(), &["gap", "trace", "jobs"]),
@@ -206,6 +209,7 @@ impl WorkloadSettings {
             ("submit", self.submit.is_some(), &["jobs", "stages"]),
             ("format", self.format.is_some(), &["trace"]),
             ("columns", self.columns.is_some(), &["trace"]),
+            ("map", self.map.is_some(), &["trace"]),
             ("strict", self.strict.is_some(), &["trace"]),
             ("partition", self.partition.is_some(), &["trace"]),
         ];
@@ -252,6 +256,11 @@ impl WorkloadSettings {
             files: files.to_vec(),
             format: self.format.clone(),
             columns: self.columns.as_ref().map(|columns| columns.all().join(",")),
+            map: match &self.map {
+                Some(Either::Long(map)) => map.iter().map(|(ours, theirs)| format!("{ours}={theirs}")).collect(),
+                Some(Either::Word(list)) => vec![list.clone()],
+                None => Vec::new(),
+            },
             strict: self.strict.unwrap_or(false),
             partition: self.partition.clone(),
         })?;

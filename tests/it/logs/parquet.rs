@@ -63,3 +63,13 @@ fn a_damaged_file_is_refused_without_a_word_of_a_panic() {
     }
     assert!(refused > 10);
 }
+
+#[test]
+fn a_folder_is_a_trace() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("t/part-0", fixture("polars"))
+        .write("s.toml", "pool.p = { machines = 1, cpus = 4 }\nworkload.w.trace = 't'");
+    sandbox.succeeds("run s.toml --out run");
+    assert_eq!(sandbox.csv("run/runs.csv").with("workload", "all").number("end_s"), 176_400.001);
+}

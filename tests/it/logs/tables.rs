@@ -83,3 +83,19 @@ fn names_that_differ_only_in_case_are_remarked_on() {
     let said = sandbox.write("log", "submit_s,runtime_s,user\n0,1,Ann\n0,1,ann\n").succeeds("import log").stderr;
     assert!(said.contains("`Ann` and `ann` count as two users"), "{said}");
 }
+
+#[test]
+fn a_workload_takes_a_map_as_a_table_or_as_text() {
+    let sandbox = Sandbox::new();
+    let scenario = |keys: &str| format!("pool.p = {{ machines = 1, cpus = 1 }}\n[workload.w]\n{keys}");
+    sandbox.write("log", "at,took\n0,1\n30,2\n");
+    for map in ["{ submit_s = 'at', runtime_s = 'took:min' }", "'submit_s=at,runtime_s=took:min'"] {
+        sandbox.write("s.toml", scenario(&format!("trace = 'log'\nmap = {map}")));
+        sandbox.succeeds("run s.toml --out run --overwrite");
+        assert_eq!(sandbox.csv("run/runs.csv").with("workload", "all").number("end_s"), 180.0);
+    }
+    sandbox.write("s.toml", scenario("trace = 'log'")).refuses("run s.toml", &["at, took", "`map`"]);
+    sandbox
+        .write("s.toml", scenario("jobs = [{ runtime = 1 }]\nmap = 'job=a'"))
+        .refuses("run s.toml", &["map", "does nothing"]);
+}

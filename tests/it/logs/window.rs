@@ -66,3 +66,11 @@ fn a_log_with_no_dates_is_cut_by_times_and_keeps_its_ids_and_live_links() {
     sandbox.refuses("import log --from 60 --until 50", &["--until"]);
     sandbox.refuses("import log --from now-30days", &["2025-03-01"]);
 }
+
+#[test]
+fn a_trace_begins_where_an_import_does() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log", EXPORT).write("s.toml", "pool.p = { machines = 1, cpus = 4 }\nworkload.w.trace = 'log'");
+    assert!(sandbox.succeeds("run s.toml --out run").stderr.contains("begins at 2025-03-01 01:00:00"));
+    assert_eq!(sandbox.csv("run/runs.csv").with("workload", "all").number("end_s"), 1_638_000.0 + 3600.0);
+}
