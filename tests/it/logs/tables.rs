@@ -99,3 +99,16 @@ fn a_workload_takes_a_map_as_a_table_or_as_text() {
         .write("s.toml", scenario("jobs = [{ runtime = 1 }]\nmap = 'job=a'"))
         .refuses("run s.toml", &["map", "does nothing"]);
 }
+
+#[test]
+fn dates_that_a_spreadsheet_saved_as_numbers_are_remarked_on() {
+    let sandbox = Sandbox::new();
+    let said = |first: &str| {
+        sandbox
+            .write("log", format!("submit_s,runtime_s\n{first},1\n45731.5,1\n"))
+            .succeeds("import log --overwrite")
+            .stderr
+    };
+    assert!(said("45730.25").contains("spreadsheet"));
+    assert_eq!(said("0"), "");
+}

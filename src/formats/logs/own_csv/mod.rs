@@ -16,6 +16,8 @@ use super::builder::LogBuilder;
 use crate::error::{Error, Result, nearest};
 use crate::report::count;
 use crate::table::Reader;
+use crate::units::Time;
+use crate::workload::trace::TraceJob;
 
 /// Headers of tables that are meant as traces, and deserve to be told which names to use.
 pub(super) const LOOK_ALIKES: &[&str] = &["submit", "runtime", "submit_time", "arrival", "duration", "job", "tasks"];
@@ -28,7 +30,7 @@ pub(super) fn read(mut table: Reader, map: &ColumnMap, log: &mut LogBuilder) -> 
         log.notes.extend(misspelt(&table, &columns));
     }
     let (mut run, mut second_run): (Option<Vec<String>>, Option<Error>) = (None, None);
-    let mut early_starts = 0;
+    let (first_job, mut early_starts) = (log.jobs.len(), 0);
     log.each_row(&mut table, |row, log| {
         let cells = Row { table: row, columns: &columns };
         let job = cells.job(log)?;
@@ -43,7 +45,19 @@ pub(super) fn read(mut table: Reader, map: &ColumnMap, log: &mut LogBuilder) -> 
     if early_starts > 0 {
         log.notes.push(format!("{} started before `submit_s`, so no wait is recorded", count(early_starts, "job")));
     }
+    let has_unit = columns.get(Field::Submit).is_some_and(|submit| submit.unit.is_some());
+    if !has_unit && look_like_days(&log.jobs[first_job..]) {
+        let doubt =
+            "`submit_s` is read as seconds, but looks like a spreadsheet's days since 1900: if so, save it as dates";
+        log.notes.push(doubt.to_owned());
+    }
     second_run.map_or(Ok(()), Err)
+}
+
+/// Whether all were submitted between the numbers that a spreadsheet has for the years 2000 and 2050.
+fn look_like_days(jobs: &[TraceJob]) -> bool {
+    let days = Time::from_secs(36_526)..Time::from_secs(54_789);
+    jobs.len() > 1 && jobs.iter().all(|job| days.contains(&job.submit))
 }
 
 /// A run's log has its axes in front of `replication`.

@@ -133,7 +133,7 @@ impl<'de> Visitor<'de> for JobList<'_> {
 }
 
 fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
+    value.as_str().unwrap_or_default().trim().to_owned()
 }
 
 fn list(value: &Value) -> impl Iterator<Item = &Value> {
