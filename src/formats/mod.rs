@@ -16,4 +16,4 @@ pub(crate) use logs::{
     read_sinfo,
 };
 pub(crate) use sizes::FileSizes;
-pub(crate) use timings::{read_past_runs, read_probes};
+pub(crate) use timings::{JobRun, read_past_runs, read_probes};

@@ -60,15 +60,29 @@ fn fastest_unit(runs: &[Probe]) -> Option<f64> {
     means.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, unit)| unit)
 }
 
-/// The bytes for each CPU, and the seconds, of a job's past runs: one at least.
-pub(crate) fn read_past_runs(path: &Path) -> Result<Vec<(f64, f64)>> {
+#[derive(Clone, Copy)]
+pub(crate) struct JobRun {
+    pub(crate) bytes_a_cpu: f64,
+    pub(crate) cpus: f64,
+    pub(crate) seconds: f64,
+}
+
+impl JobRun {
+    pub(crate) fn bytes(self) -> f64 {
+        self.bytes_a_cpu * self.cpus
+    }
+}
+
+/// A job's past runs: one at least.
+pub(crate) fn read_past_runs(path: &Path) -> Result<Vec<JobRun>> {
     let mut table = Reader::open(path)?;
     let (bytes, cpus, runtime) = (table.require("bytes")?, table.require("cpus")?, table.require("runtime_s")?);
     table.reads_numbers_in([bytes, cpus, runtime]);
     let mut runs = Vec::new();
     while table.advance()? {
         table.check_width()?;
-        runs.push((positive(&table, bytes)? / positive(&table, cpus)?, positive(&table, runtime)?));
+        let (bytes, cpus) = (positive(&table, bytes)?, positive(&table, cpus)?);
+        runs.push(JobRun { bytes_a_cpu: bytes / cpus, cpus, seconds: positive(&table, runtime)? });
     }
     if runs.is_empty() { Err(Error::input("it lists no run").in_file(path)) } else { Ok(runs) }
 }

@@ -1,10 +1,10 @@
 //! `kind = "recurring"`: the instance type, zone and hour for a daily job on spot machines.
 
+mod amdahl;
 mod backtest;
 mod cluster;
 mod market;
 mod model;
-mod past_runs;
 mod settings;
 mod sizing;
 mod solve;

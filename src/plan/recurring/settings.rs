@@ -8,12 +8,11 @@ use serde::Deserialize;
 use super::cluster::{EmrCluster, family_of, is_burstable, is_unlike_its_family, keep_tightest, machines_for};
 use super::market::{LEAST_DAYS, SpotSeries};
 use super::model::Recurring;
-use super::past_runs;
 use super::sizing::JobSize;
 use super::window::WindowSettings;
 use crate::error::{AtKey, Error, Result, require, suggestion};
 use crate::forecast::{DAY, LONGEST_SILENCE_DAYS};
-use crate::formats::{Catalog, PriceHistory, PriceSeries, SeriesChoice};
+use crate::formats::{Catalog, PriceHistory, PriceSeries, SeriesChoice, read_past_runs};
 use crate::plan::Search;
 use crate::plan::common::Common;
 use crate::plan::problem::Problem;
@@ -141,7 +140,7 @@ impl Settings {
             (None, None, Some((cpus, runtime))) => Ok(JobSize::Known { cpus, runtime }),
             (Some(path), Some(volume), _) => {
                 require(volume.0 > 0, "volume", "must be above 0")?;
-                let runs = common.inputs.cached(&[path], "past runs", || past_runs::read(path)).at_key("history")?;
+                let runs = common.inputs.cached(&[path], "past runs", || read_past_runs(path)).at_key("history")?;
                 let allowed = self.runtime.unwrap_or(window - boot);
                 let job = JobSize::sized(&runs, volume, self.cpus, allowed, risk).at_key("history")?;
                 fits(job.runtime(job.cpus())).map(|()| job)

@@ -1,8 +1,9 @@
 //! How many CPUs the job needs, and how long it takes on them.
 
-use super::past_runs::{AmdahlFit, JobRun};
+use super::amdahl::AmdahlFit;
 use crate::error::{Error, Result};
 use crate::forecast::{Curve, Family, RuntimeFit};
+use crate::formats::JobRun;
 use crate::report::{number, percent};
 use crate::units::{Bytes, Cpus, Quantity, Time};
 

@@ -1,35 +1,7 @@
-//! A job's past runs, and Amdahl's law fitted to them.
+//! Amdahl's law, fitted to a job's past runs.
 
-use std::path::Path;
-
-use crate::error::Result;
-use crate::formats::read_past_runs;
+use crate::formats::JobRun;
 use crate::stats::{LeastSquares, Summary, normal_quantile, sorted};
-use crate::table::Table;
-
-#[derive(Clone, Copy)]
-pub(super) struct JobRun {
-    pub(super) bytes_a_cpu: f64,
-    pub(super) cpus: f64,
-    pub(super) seconds: f64,
-}
-
-impl JobRun {
-    pub(super) fn bytes(self) -> f64 {
-        self.bytes_a_cpu * self.cpus
-    }
-}
-
-/// One at least.
-pub(super) fn read(path: &Path) -> Result<Vec<JobRun>> {
-    let (runs, table) = (read_past_runs(path)?, Table::read(path)?);
-    let cpus = table.numbers(table.require("cpus")?)?;
-    Ok(runs
-        .into_iter()
-        .zip(cpus)
-        .map(|((bytes_a_cpu, seconds), &cpus)| JobRun { bytes_a_cpu, cpus, seconds })
-        .collect())
-}
 
 /// A fixed time, a time for each byte that the CPUs share, and a time for each byte that they do not.
 #[derive(Clone, Copy)]
