@@ -11,7 +11,7 @@ use super::settings::Settings;
 use crate::error::{AtKey, Error, Result, require};
 use crate::learn::{Feature, TableColumn};
 use crate::report::count;
-use crate::table::{Reader, Table, folded, parse_timestamp};
+use crate::table::{Reader, Table, folded, look_alikes, parse_timestamp};
 use crate::units::{Quantity, Time};
 
 /// The columns that say where, when or how a job ran, or what it was allowed, and not what it was.
@@ -51,6 +51,9 @@ impl Past {
             let runs = count(past.history.runs.iter().filter(|run| run.offer >= on_sale).count(), "run");
             warnings
                 .push(format!("{runs} used what is not on offer, such as {}, and only help to learn", first.name()));
+        }
+        if let Some((one, other)) = look_alikes(past.history.projects.iter().map(String::as_str)) {
+            warnings.push(format!("`{one}` and `{other}` count as two projects: if they are one, spell them alike"));
         }
         past.sort();
         Ok(past)

@@ -21,14 +21,15 @@ use self::outcome::Outcome;
 pub(crate) use self::study::Study;
 use crate::error::Result;
 use crate::forecast::Backtest;
-use crate::store::{Claim, Folder, hash_bytes, hash_file};
+use crate::store::{Claim, Folder, hash_bytes};
+use crate::table::hash_input;
 
 impl Study {
     fn claim(&self) -> Result<Claim> {
         let options = &self.options;
         let inputs = json!({
-            "prices_sha256": options.prices.iter().map(|path| hash_file(path)).collect::<Result<Vec<_>>>()?,
-            "catalog_sha256": options.catalog.as_deref().map(hash_file).transpose()?,
+            "prices_sha256": options.prices.iter().map(|path| hash_input(path)).collect::<Result<Vec<_>>>()?,
+            "catalog_sha256": options.catalog.as_deref().map(hash_input).transpose()?,
             "zone": options.zone,
             "instance": options.instance,
             "product": options.product,

@@ -165,3 +165,12 @@ fn a_job_unlike_any_in_the_history_is_noted_by_the_plan_and_by_its_saved_model()
     assert_eq!(sandbox.csv("out/choices.csv").texts("note")[0], "");
     assert!(sandbox.succeeds("predict out/model.json --job project=p --job cells=50").stdout.contains("beyond"));
 }
+
+#[test]
+fn projects_that_differ_only_in_case_are_warned_of() {
+    let sandbox = two_clouds();
+    assert!(!sandbox.succeeds("plan plan.toml --out out").stderr.contains("two projects"));
+    sandbox.write("history.csv", sandbox.read("history.csv") + "P,slow,s,2,3600,14400,ok\n");
+    let said = sandbox.succeeds("plan plan.toml --out out --overwrite").stderr;
+    assert!(said.contains("`p` and `P` count as two projects"), "{said}");
+}
