@@ -78,7 +78,7 @@ pub(super) fn print(results: &Results, folder: &Path) -> Status {
     }
     if let Some(table) = results.pool_table(shown) {
         terminal::say(format_args!("\nUse by pool:"));
-        terminal::table(table.header, table.rows.into_iter(), table.keys);
+        terminal::table(table.header, table.rows, table.keys);
     }
     terminal::say(match (results.outline.shard, results.outline.replications) {
         (Some(shard), _) => {

@@ -6,6 +6,7 @@ use super::job::Outcome;
 use super::state::{Change, Execution};
 use crate::cluster::Misfit;
 use crate::units::Time;
+use crate::workload::spread::{SpreadSeed, task_times};
 use crate::workload::{JobSpec, Links};
 
 impl Execution {
@@ -33,12 +34,9 @@ impl Execution {
         let spec = *job.spec();
         let state = &self.by_workload[spec.workload()];
         job.is_stage = state.workflow.is_some();
-        if let Some(spread) = &self.workloads[spec.workload()].spread
-            && !job.is_stage
-        {
-            let mut stream = state.spread.child(spec.key.index);
-            job.detail_mut().task_times =
-                (0..spec.tasks).map(|_| spec.runtime.scaled(spread.sample(&mut stream))).collect();
+        if let Some((variation, seed)) = self.workloads[spec.workload()].spread_of(spec.key.index) {
+            let stream = seed.map_or_else(|| state.spread.child(spec.key.index), SpreadSeed::stream);
+            job.detail_mut().task_times = task_times(spec.runtime, spec.tasks, variation, stream);
         }
         self.jobs.make_eligible(now, id);
         if self.jobs[id].is_stage {

@@ -17,6 +17,7 @@ use crate::cluster::Cluster;
 use crate::engine::{EventQueue, Random, Seed, Stream};
 use crate::pool::Pool;
 use crate::units::{Allocation, Areas, Integral, MachineId, Meter, Time};
+use crate::workload::spread::spread_stream;
 use crate::workload::{Users, Workload};
 
 /// What has happened, for the event loop to pass on. A job that is named is still there when that is done.
@@ -120,7 +121,7 @@ impl Execution {
             used: Meter::starting(warmup),
             lost_work: 0,
             held_idle: 0,
-            spread: seed.stream(&workload.name, "spread"),
+            spread: spread_stream(seed, &workload.name),
             workflow: (!workload.stages().is_empty())
                 .then(|| Box::new(Workflow { lineage: Lineage::new(seed, &workload.name), job: None })),
         };

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use crate::engine::Seed;
 use crate::error::{Error, Result};
 use crate::execution::{JobRecord, TaskRecord};
 use crate::pool::Lease;
@@ -14,6 +15,7 @@ use crate::store::AtomicFile;
 use crate::table::{Cell, Column, CsvWriter, Kind};
 use crate::units::{PoolSetId, Quantity, Time};
 use crate::workload::JobKey;
+use crate::workload::spread::SpreadSeed;
 
 /// The columns that follow the axes and `replication`.
 pub(super) fn columns(log: Log) -> Vec<Column> {
@@ -50,6 +52,8 @@ pub(super) fn columns(log: Log) -> Vec<Column> {
             ("queued_cpu_s_at_submit", Number),
             ("free_cpus_at_submit", Number),
             ("submit_order", Integer),
+            ("task_spread", Number),
+            ("task_spread_seed", Text),
         ],
         Log::Timeline => &[
             ("time_s", Number),
@@ -127,11 +131,11 @@ impl LogWriters {
     }
 
     #[inline]
-    pub(super) fn job(&mut self, world: &World, job: &JobRecord) -> Result<()> {
-        if self.writes(Log::Jobs) { self.write_job(world, job) } else { Ok(()) }
+    pub(super) fn job(&mut self, world: &World, seed: Seed, job: &JobRecord) -> Result<()> {
+        if self.writes(Log::Jobs) { self.write_job(world, seed, job) } else { Ok(()) }
     }
 
-    fn write_job(&mut self, world: &World, job: &JobRecord) -> Result<()> {
+    fn write_job(&mut self, world: &World, seed: Seed, job: &JobRecord) -> Result<()> {
         let (spec, demand) = (&job.spec, job.spec.demand());
         let workload = &world.workloads[spec.workload()];
         let mut position = itoa::Buffer::new();
@@ -142,6 +146,9 @@ impl LogWriters {
         let pools = Vec::from_iter(named.map(|pool| pool.name.as_str())).join(";");
         let found = self.submissions.remove(&spec.key);
         let (state, reason) = job.outcome.map_or(("", ""), |outcome| outcome.words());
+        let spread = workload.spread_of(spec.key.index);
+        let own_seed = || SpreadSeed { workload: workload.name.as_str().into(), seed, index: spec.key.index };
+        let spread_seed = spread.map(|(_, logged)| logged.cloned().unwrap_or_else(own_seed).to_string());
         let cells = [
             workload.name.as_str().into(),
             id.into(),
@@ -173,6 +180,8 @@ impl LogWriters {
             found.map(|found| found.backlog.cpu_time as f64 / 1e15).into(),
             found.map(|found| found.free_cpus.to_f64()).into(),
             found.map(|found| found.order as i64).into(),
+            spread.map(|(variation, _)| variation).into(),
+            spread_seed.as_deref().into(),
         ];
         self.row(Log::Jobs, &cells)
     }

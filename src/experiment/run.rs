@@ -7,6 +7,7 @@ use super::gantt::{GanttCollector, MOST_MACHINES};
 use super::logs::LogWriters;
 use super::simulation::{Simulation, Sink};
 use super::sketch::Sketcher;
+use crate::engine::Seed;
 use crate::error::{Error, Result};
 use crate::execution::{JobRecord, TaskRecord};
 use crate::manager::ManagerKind;
@@ -21,6 +22,7 @@ use crate::units::Time;
 const SAMPLES_UNCHECKED: u64 = 200_000;
 
 struct Recorder {
+    seed: Seed,
     logs: LogWriters,
     backlog: Backlog,
     breakdown: Option<Breakdown>,
@@ -38,7 +40,7 @@ impl Sink for Recorder {
         if let Some(sketcher) = &mut self.sketcher {
             sketcher.job(world, job);
         }
-        self.logs.job(world, job)
+        self.logs.job(world, self.seed, job)
     }
 
     fn task(&mut self, world: &World, task: &TaskRecord) -> Result<()> {
@@ -89,6 +91,7 @@ pub(super) fn run(scenario: &Scenario, setup: &Arc<Setup>, key: RunKey, logs: Lo
     let mut simulation = Simulation::recording(setup, key.replication, recording)?;
     let mut samples = logs.writes(Log::Timeline).then_some(0);
     let mut recorder = Recorder {
+        seed: Seed { seed: setup.seed, replication: key.replication },
         logs,
         backlog: Backlog::default(),
         breakdown: (!by.is_empty()).then(|| Breakdown::new(&by, setup.warmup, setup.duration, &setup.pools)),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::checkpoint::Checkpoint;
 use super::profile::Profile;
 use super::spec::need;
+use super::spread::SpreadSeed;
 use super::stages::StageSpec;
 use super::template::Template;
 use super::think::Think;
@@ -19,6 +20,8 @@ pub(crate) struct Workload {
     pub(crate) gang: bool,
     pub(crate) agents: u32,
     pub(crate) think: Think,
+    /// The coefficient of variation of its tasks' times.
+    pub(super) variation: f64,
     /// What each task's time is multiplied by.
     pub(crate) spread: Option<Distribution>,
     pub(crate) checkpoint: Checkpoint,
@@ -62,6 +65,15 @@ impl Workload {
             Arrivals::Listed(jobs) => jobs[index as usize].id.as_ref(),
             Arrivals::Traced { trace, .. } => trace.job(index as usize).id.as_ref(),
         }
+    }
+
+    /// How much the tasks of the job at `index` vary in time, if they do, and the seed that a log gave for that.
+    #[inline]
+    pub(crate) fn spread_of(&self, index: u64) -> Option<(f64, Option<&SpreadSeed>)> {
+        let logged = self.trace().and_then(|trace| trace.job(index as usize).spread.as_deref());
+        let (variation, seed) =
+            logged.map_or((self.variation, None), |spread| (spread.variation, spread.seed.as_ref()));
+        (variation > 0.0 && self.stages.is_empty()).then_some((variation, seed))
     }
 
     pub(crate) fn stages(&self) -> &[StageSpec] {

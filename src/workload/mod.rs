@@ -8,6 +8,7 @@ mod profile;
 mod settings;
 mod source;
 mod spec;
+pub(crate) mod spread;
 mod stages;
 mod template;
 mod think;

@@ -11,6 +11,7 @@ use super::checked::{Arrivals, ListedJob, Workload};
 use super::checkpoint::Checkpoint;
 use super::context::{Context, TraceRequest};
 use super::profile::{Profile, ProfileMode};
+use super::spread::MAX_SPREAD;
 use super::stages::{StageSettings, StageSpec, check_stages};
 use super::template::Template;
 use super::think::Think;
@@ -153,7 +154,7 @@ impl WorkloadSettings {
         let (correlation, checkpoint) = (self.correlation.unwrap_or(0.0), self.checkpoint.unwrap_or_default());
         require((1..=MAX_AGENTS).contains(&agents), "agents", "must be from 1 to 10,000")?;
         require((1e-6..=1e6).contains(&load), "load", "must be a factor above 0, such as 1.2")?;
-        require((0.0..=100.0).contains(&spread), "spread", "must be from 0 to 100")?;
+        require((0.0..=MAX_SPREAD).contains(&spread), "spread", "must be from 0 to 100")?;
         require((0.0..=1.0).contains(&correlation), "correlation", "must be from 0 to 1")?;
         require(checkpoint.every != Some(Time::ZERO), "every", "must be above 0").at_key("checkpoint")?;
         let template = self.template(&Template { correlation, ..Template::default() }, context)?;
@@ -170,6 +171,7 @@ impl WorkloadSettings {
             gang: context.gangs || self.gang == Some(true),
             agents,
             think: self.think.unwrap_or_default().or(context.think),
+            variation: spread,
             spread: (spread > 0.0).then(|| Distribution::lognormal(1.0, spread)),
             checkpoint,
             restarts: self.restarts,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::spread::Spread;
 use crate::error::{Error, Result, suggestion};
 use crate::units::{Bytes, Cpus, Gpus, Time};
 
@@ -35,6 +36,9 @@ pub(crate) struct TraceJob {
     /// The partition or queue that the log puts it in. A workload's `partition` key keeps only that one's jobs.
     pub(crate) partition: Option<Arc<str>>,
     pub(crate) recorded_wait: Option<Time>,
+    /// Settles the order of jobs that were submitted at one instant, before their place in the file does.
+    pub(crate) submit_order: u32,
+    pub(crate) spread: Option<Box<Spread>>,
 }
 
 /// The jobs of a log, or of one of its partitions, made ready once for all the runs that replay them.

@@ -7,4 +7,5 @@ mod books;
 mod erratic;
 mod harness;
 mod mangled;
+mod replay;
 mod sameness;

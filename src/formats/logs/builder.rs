@@ -211,10 +211,11 @@ impl LogBuilder {
 
     /// Stable and in place, because a second copy of a million jobs would double the memory.
     fn sort(&mut self) {
-        if self.jobs.is_sorted_by_key(|job| job.submit) {
+        let arrival = |job: &TraceJob| (job.submit, job.submit_order);
+        if self.jobs.is_sorted_by_key(arrival) {
             return;
         }
-        let mut order: Vec<(Time, usize)> = self.jobs.iter().map(|job| job.submit).zip(0..).collect();
+        let mut order: Vec<((Time, u32), usize)> = self.jobs.iter().map(arrival).zip(0..).collect();
         order.sort_unstable();
         for (position, job) in self.jobs.iter_mut().enumerate() {
             // A job's default id is its place in the file, which sorting would lose.

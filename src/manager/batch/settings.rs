@@ -14,10 +14,10 @@ use crate::units::Time;
 #[serde(deny_unknown_fields)]
 pub(crate) struct BatchSettings {
     backfill: Option<Backfill>,
-    /// `submit` (default), `shortest`, `priority`, `fair-allocation`, or an order plugged in by name.
+    /// `submit` (default), `shortest`, `priority`, `fair-share`, or an order plugged in by name.
     order: Option<String>,
     backfill_order: Option<BackfillOrder>,
-    /// How fast fair allocation forgets past use; default 7 days.
+    /// How fast fair share forgets past use; default 7 days.
     half_life: Option<Time>,
 }
 

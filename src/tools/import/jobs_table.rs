@@ -28,11 +28,13 @@ const FIELDS: [&str; 15] = [
 ];
 /// Under PBS's names, with the unit added.
 const MEASURED: [&str; 6] = ["name", "recorded_state", "cput_s", "mem_mib", "vmem_mib", "ncpus"];
+const SPREAD: [&str; 2] = ["task_spread", "task_spread_seed"];
 
 pub(super) fn write(log: &JobLog, file: AtomicFile) -> Result<()> {
     let measured_names = if log.measured.is_empty() { &[][..] } else { &MEASURED };
     let queue_name = log.measured.iter().any(|measured| measured.queue.is_some()).then_some(&"queue");
-    let names = FIELDS.iter().chain(measured_names).chain(queue_name);
+    let spread_names = if log.jobs.iter().any(|job| job.spread.is_some()) { &SPREAD[..] } else { &[] };
+    let names = FIELDS.iter().chain(measured_names).chain(queue_name).chain(spread_names);
     let columns: Vec<Column> = names.map(|name| Column::new(*name, Kind::Text)).collect();
     let mut table = TableWriter::new(file, Format::Csv, &columns)?;
     for (index, job) in log.jobs.iter().enumerate() {
@@ -56,7 +58,10 @@ pub(super) fn write(log: &JobLog, file: AtomicFile) -> Result<()> {
         ];
         let measured = log.measured.get(index);
         let queue = measured.filter(|_| queue_name.is_some()).map(|measured| text(&measured.queue));
-        table.row(fields.into_iter().chain(measured.into_iter().flat_map(measured_cells)).chain(queue))?;
+        let seed = job.spread.as_ref().and_then(|spread| spread.seed.as_ref()).map(ToString::to_string);
+        let spread = [job.spread.as_ref().map(|spread| spread.variation).into(), seed.as_deref().into()];
+        let cells = fields.into_iter().chain(measured.into_iter().flat_map(measured_cells)).chain(queue);
+        table.row(cells.chain(spread.into_iter().take(spread_names.len())))?;
     }
     table.commit()
 }

@@ -256,3 +256,26 @@ fn a_timeline_with_no_duration_is_held_to_its_limit() {
     write("{ submit = '2d', runtime = 1 }").refuses("check s.toml", &["line 1", "100,000,000 samples"]);
     write("{ runtime = '2d' }").refuses("run s.toml --out out", &["100,000,000 samples"]);
 }
+
+#[test]
+fn a_replayed_log_keeps_the_order_of_one_instant_and_each_tasks_time() {
+    let cluster = "output.logs = ['jobs', 'tasks']\npool.p = { machines = 2, cpus = 2 }\n";
+    let sandbox = Sandbox::new();
+    sandbox
+        .write(
+            "first.toml",
+            format!(
+                "{cluster}seed = 7
+                workload.w = {{ count = 20, gap = 0, tasks = 3, spread = 2, runtime = {{ dist = 'exponential', mean = 50 }} }}"
+            ),
+        )
+        .write("again.toml", format!("{cluster}seed = 8\nworkload.w.trace = 'first/jobs.csv'"));
+    sandbox.succeeds("run first.toml --out first");
+    sandbox.succeeds("run again.toml --out again");
+    sandbox.succeeds("import first/jobs.csv --out imported");
+    sandbox.succeeds("run again.toml --set workload.w.trace=imported/jobs.csv --out through-import");
+    assert_eq!(sandbox.read("first/tasks.csv"), sandbox.read("through-import/tasks.csv"));
+    for log in ["jobs.csv", "tasks.csv"] {
+        assert_eq!(sandbox.read(&format!("first/{log}")), sandbox.read(&format!("again/{log}")));
+    }
+}

@@ -22,10 +22,13 @@ pub(super) enum Field {
     TotalCpus,
     TotalMemory,
     TotalGpus,
+    SubmitOrder,
+    Spread,
+    SpreadSeed,
 }
 
 /// Each field in its order, with our name for it and the names that other tables use, folded.
-pub(super) const FIELDS: [(Field, &str, &str); 20] = [
+pub(super) const FIELDS: [(Field, &str, &str); 23] = [
     (Field::Job, "job", "jobid id jobidraw idjob jobnumber jid"),
     (
         Field::Submit,
@@ -68,6 +71,9 @@ pub(super) const FIELDS: [(Field, &str, &str); 20] = [
     ),
     (Field::TotalMemory, "total_memory_mib", ""),
     (Field::TotalGpus, "total_gpus", "ngpus numgpus gpunum gpusreq numgpusalloc"),
+    (Field::SubmitOrder, "submit_order", ""),
+    (Field::Spread, "task_spread", ""),
+    (Field::SpreadSeed, "task_spread_seed", ""),
 ];
 
 impl Field {
@@ -87,7 +93,7 @@ impl Field {
     }
 
     pub(super) fn is_text(self) -> bool {
-        matches!(self, Self::Job | Self::User | Self::After | Self::Pools | Self::Partition)
+        matches!(self, Self::Job | Self::User | Self::After | Self::Pools | Self::Partition | Self::SpreadSeed)
     }
 
     /// The field that says the same in another way. Where a table has both, this one gives way.

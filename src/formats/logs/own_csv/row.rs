@@ -12,6 +12,7 @@ use super::field::Field;
 use super::map::{Columns, Source};
 use crate::table::Reader;
 use crate::units::{Bytes, Time};
+use crate::workload::spread::{MAX_SPREAD, Spread};
 use crate::workload::trace::TraceJob;
 
 pub(super) struct Row<'a> {
@@ -58,7 +59,22 @@ impl Row<'_> {
                 .map(|_| self.list(Field::Pools).filter_map(|pool| log.name(pool)).collect()),
             partition: log.name(self.text(Field::Partition)),
             recorded_wait: self.recorded_wait(submit)?,
+            submit_order: self.amount(Field::SubmitOrder)?.map_or(0, |order| order as u32),
+            spread: self.spread()?.map(Box::new),
         })
+    }
+
+    fn spread(&self) -> Result<Option<Spread>, Skip> {
+        let Some(variation) = self.amount(Field::Spread)? else { return Ok(None) };
+        if variation > MAX_SPREAD {
+            return Err(Skip::Malformed(format!("`task_spread` is {variation}, which is not from 0 to {MAX_SPREAD}")));
+        }
+        let seed = self.filled(Field::SpreadSeed).map(|source| {
+            self.text(Field::SpreadSeed).parse().map_err(|()| {
+                Skip::Malformed(format!("{}, which no run wrote: leave it empty", self.table.describe(source.column)))
+            })
+        });
+        Ok(Some(Spread { variation, seed: seed.transpose()? }))
     }
 
     fn runtime(&self) -> Result<Time, Skip> {
