@@ -41,6 +41,8 @@ impl Results {
         }
         let average =
             |runs: &[&GroupWaits], metric| mean(&Vec::from_iter(runs.iter().filter_map(|run| run.of_pool(metric))));
+        // Jobs that never started are in a group that is no pool.
+        pools.retain(|_, runs| COLUMNS.iter().any(|(metric, ..)| average(runs, metric).is_some()));
         let has_value = |(metric, ..): &Shown| pools.values().any(|runs| average(runs, *metric).is_some());
         let columns = Vec::from_iter(COLUMNS.into_iter().filter(has_value));
         let keys = if self.varied_axes().is_empty() { 1 } else { 2 };

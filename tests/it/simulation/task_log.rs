@@ -99,6 +99,16 @@ fn use_and_cost_are_broken_down_by_pool() {
 }
 
 #[test]
+fn jobs_that_never_started_add_no_row_to_the_use_by_pool() {
+    let scenario = "output.by = 'pool'\nduration = 10\npool.p = { machines = 1, cpus = 1 }
+        workload.w.jobs = [{ runtime = 20 }, { runtime = 1 }]\nsweep.'manager.kind' = ['monolithic', 'batch']";
+    let said = Sandbox::new().write("s.toml", scenario).succeeds("run s.toml --out out").stdout;
+    let (waits, used) = said.split_once("Use by pool:\n").unwrap();
+    let rows = used.lines().skip(1).take_while(|line| !line.is_empty()).count();
+    assert!(waits.contains("(none)") && rows == 2, "{said}");
+}
+
+#[test]
 fn the_newer_metrics_are_those_of_a_run_worked_by_hand() {
     let sandbox = logged("pool.p = { machines = 1, cpus = 1 }\nworkload.w = { count = 100, gap = 0, runtime = 1 }");
     let all = sandbox.csv("out/runs.csv").with("workload", "all");
