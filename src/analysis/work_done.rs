@@ -22,6 +22,7 @@ const CONFIDENCE: f64 = 0.95;
 pub(crate) struct WorkDone {
     /// With the losses that a requirement allows.
     finished: u64,
+    allowed: u64,
     lost: [u64; LOSSES.len()],
 }
 
@@ -29,7 +30,7 @@ impl WorkDone {
     /// A requirement in `allowing` with an upper bound on some loss is left to judge that loss alone.
     pub(crate) fn of(metrics: &Metrics, is_stuck: bool, allowing: &[Requirement]) -> Self {
         let jobs = |workload: &str, metric: &str| metrics.get(workload, metric).unwrap_or(0.0) as u64;
-        let mut work = Self { finished: jobs("all", "jobs_finished"), lost: [0; LOSSES.len()] };
+        let mut work = Self { finished: jobs("all", "jobs_finished"), allowed: 0, lost: [0; LOSSES.len()] };
         // A run that started nothing has shown no more than one that is stuck.
         let is_hopeless = is_stuck || jobs("all", "tasks_started") == 0;
         for (lost, (metric, _)) in work.lost.iter_mut().zip(LOSSES) {
@@ -40,6 +41,7 @@ impl WorkDone {
             let allowed = allowed.map(|workload| jobs(workload, metric)).sum::<u64>().min(jobs("all", metric));
             *lost = jobs("all", metric) - allowed;
             work.finished += allowed;
+            work.allowed += allowed;
         }
         work
     }
@@ -137,6 +139,13 @@ impl WorkRecord {
     pub(crate) fn describe(&self) -> String {
         let ways = Vec::from_iter(self.losses().map(|((_, words), jobs)| format!("{} {words}", number(jobs))));
         format!("{}, of {} jobs a run", ways.join(" and "), number(self.ended as f64 / self.runs.len() as f64))
+    }
+
+    /// As in "20 of 100 jobs a run", if a requirement excused any loss.
+    pub(crate) fn describe_allowed(&self) -> Option<String> {
+        let allowed: u64 = self.runs.iter().map(|run| run.allowed).sum();
+        let mean = |jobs: u64| number(jobs as f64 / self.runs.len() as f64);
+        (allowed > 0).then(|| format!("{} of {} jobs a run", mean(allowed), mean(self.ended)))
     }
 
     /// The fix, for one that is out.

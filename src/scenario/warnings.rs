@@ -26,7 +26,9 @@ pub(super) fn note(setup: &Setup, document: &Node, inputs: &Inputs) {
     point.partial_totals();
     point.foreign_prices();
     point.idle_pools();
+    point.small_fallbacks();
     point.idle_keys_of_pools();
+    point.idle_spread();
     point.idle_keys_of_agents();
     point.idle_placement();
     point.idle_notices();
@@ -115,6 +117,26 @@ impl Point<'_> {
                     format!("the run is over before the pool `{name}` opens: lower its `from`, or raise `duration`");
                 self.inputs.note_effect(*from < duration, warning);
             }
+        }
+    }
+
+    fn small_fallbacks(&self) {
+        for pool in self.pools().filter(|pool| pool.fallback.is_some()) {
+            let may_fit =
+                |workload: &Workload| workload.common_need().is_none_or(|need| pool.capacity.covers(&need.each));
+            let warning =
+                format!("no task fits the fallback pool `{}`, so it runs nothing: give it larger machines", pool.name);
+            self.inputs.note_effect(self.setup.workloads.iter().any(may_fit), warning);
+        }
+    }
+
+    fn idle_spread(&self) {
+        for workload in self.setup.workloads.iter().filter(|workload| workload.spread.is_some()) {
+            let warning = format!(
+                "`spread` has no effect on `{}`, since its log gives each job a `task_spread`: remove one of the two",
+                workload.name
+            );
+            self.inputs.note_effect(workload.spreads_any_job(), warning);
         }
     }
 

@@ -16,6 +16,12 @@ impl Workload {
         matches!(self.arrivals, Arrivals::Drawn { .. })
     }
 
+    /// Whether its own `spread` reaches any job, since that of a job in a log comes first.
+    pub(crate) fn spreads_any_job(&self) -> bool {
+        let Arrivals::Traced { trace, .. } = &self.arrivals else { return true };
+        (0..trace.len()).any(|index| trace.job(index).spread.is_none())
+    }
+
     /// Those of each job that is listed or traced, or of all that are drawn.
     pub(crate) fn job_traits(&self) -> Box<dyn Iterator<Item = JobTraits> + '_> {
         let Arrivals::Traced { trace, users, pools } = &self.arrivals else {

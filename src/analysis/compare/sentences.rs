@@ -48,6 +48,18 @@ impl<'a> Comparison<'a> {
         ))
     }
 
+    /// A point that is ranked although it loses jobs, since it only loses fewer than those that are out.
+    fn lesser_loser(&self) -> Option<usize> {
+        let mut ranked = self.slices.iter().flatten().copied().filter(|point| !self.out.contains(point));
+        ranked.find(|point| !self.out.is_empty() && self.work[*point].has_losses())
+    }
+
+    fn why_flattered(&self) -> Option<String> {
+        let point = self.lesser_loser()?;
+        let (place, lost) = (self.results.describe(point), self.work[point].describe());
+        Some(format!("{place} is ranked, but loses jobs too: {lost}; add a value that completes them"))
+    }
+
     /// The answer in one sentence.
     pub(crate) fn headline(&self) -> String {
         let (axis, title, best) = (self.axis_name(), self.measure.title(), self.best.word());
@@ -61,10 +73,14 @@ impl<'a> Comparison<'a> {
             wins if wins == slices => format!("{label} in every setting"),
             wins => format!("{label} in {wins} of {}", count(slices, "setting")),
         }));
-        if let Some(label) = self.only_one_left().filter(|_| won < slices) {
+        if let Some(label) = self.only_one_left().filter(|_| won < slices && self.lesser_loser().is_none()) {
             return format!("{title}: every value of {axis} but {label} loses jobs, so there is nothing to rank.");
         }
-        let among = if self.out.is_empty() { "" } else { ", of the values that do the work" };
+        let among = match self.lesser_loser() {
+            Some(_) => ", of the values that lose the fewest jobs",
+            None if self.out.is_empty() => "",
+            None => ", of the values that do the work",
+        };
         match won {
             0 if self.pairs.iter().all(|pair| pair.difference() == Some(0.0)) => {
                 format!("{title} does not depend on {axis}.")
@@ -110,6 +126,6 @@ impl<'a> Comparison<'a> {
             (short > 0, format!("in {} some replications have no value, and are left out", count(short, "pair"))),
         ];
         let others = warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning));
-        self.why_out().into_iter().chain(self.results.unsettled()).chain(others).collect()
+        self.why_out().into_iter().chain(self.why_flattered()).chain(self.results.unsettled()).chain(others).collect()
     }
 }

@@ -127,6 +127,9 @@ impl Trial {
                 self.work.describe()
             ));
         }
+        if let Some(jobs) = self.work.describe_allowed() {
+            warnings.push(format!("this candidate loses {jobs}, as a `require` allows: lower that if it is too many"));
+        }
         warnings
     }
 

@@ -150,3 +150,49 @@ fn a_replay_is_called_far_from_its_log_only_on_the_cluster_that_made_it() {
     assert!(is_far("own.toml"));
     assert!(!is_far("own.toml --set pool.p.machines=9") && !is_far("more.toml"));
 }
+
+#[test]
+fn a_fallback_that_no_task_fits_is_named() {
+    let scenario = |cpus: u32| {
+        format!(
+            "pool.spot = {{ machines = 1, cpus = 4 }}\npool.spare = {{ cpus = {cpus}, fallback.for = 'spot' }}
+            workload.w.jobs = [{{ runtime = 1, cpus = 4 }}]"
+        )
+    };
+    assert_warns_once(&scenario(2), &["no task fits", "`spare`"]);
+    assert_quiet(&scenario(4));
+}
+
+#[test]
+fn a_spread_that_the_log_overrides_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", "pool.p = { machines = 1, cpus = 1 }\nworkload.w = { trace = 'log.csv', spread = 2 }");
+    for (own, warns) in [("0.5", true), ("", false)] {
+        sandbox.write("log.csv", format!("submit_s,runtime_s,task_spread\n0,10,{own}\n"));
+        assert_eq!(sandbox.succeeds("check s.toml").stderr.contains("`spread` has no effect"), warns);
+    }
+}
+
+/// One fleet rejects half the jobs, and the other kills them all.
+const TWO_BAD_FLEETS: &str = "replications = 3\npool.p = { machines = 2, cpus = 4, price = 1 }
+    workload.w = { limit = 15, jobs = [{ runtime = 10, cpus = 1 }, { runtime = 10, cpus = 4 }] }
+    sweep.fleet.small = { 'pool.p.cpus' = 2 }
+    sweep.fleet.slow = { 'pool.p.speed' = 0.5, 'pool.p.price' = 0.1 }";
+
+#[test]
+fn the_least_bad_value_is_not_said_to_do_the_work() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", TWO_BAD_FLEETS).succeeds("run s.toml --out out");
+    let said = sandbox.succeeds("compare out --by fleet --metric cost");
+    assert!(said.stdout.contains("of the values that lose the fewest jobs"), "{}", said.stdout);
+    assert!(said.stderr.contains("loses jobs too: 1 rejected"), "{}", said.stderr);
+}
+
+#[test]
+fn a_plan_tells_of_the_losses_that_it_was_allowed() {
+    let sandbox = Sandbox::new();
+    let plan =
+        "kind = 'fleet'\nscenario = 's.toml'\nreplications = 3\nrequire = [{ metric = 'jobs_killed', at_most = 9 }]";
+    let said = sandbox.write("s.toml", TWO_BAD_FLEETS).write("plan.toml", plan).succeeds("plan plan.toml --out out");
+    assert!(said.stderr.contains("loses 2 of 2 jobs a run"), "{}", said.stderr);
+}
