@@ -61,7 +61,8 @@ impl Manifest {
         if path.symlink_metadata().is_err() {
             return Ok(None);
         }
-        let refuse = |why: String| Error::input(why).in_file(&path).with_help("move it away, or use another folder");
+        let refuse =
+            |why: String| Error::input(why).in_file(&path).with_help("move the whole folder away, or use another");
         if !path.is_file() {
             return Err(refuse("it is not a file".to_owned()));
         }

@@ -33,6 +33,14 @@ pub(crate) fn read_log(paths: &[impl AsRef<Path>], options: &LogOptions) -> Resu
             return Err(Error::input(mixed).in_file(path).with_help("read logs of different formats one at a time"));
         }
         log.begin_file(path);
+        if let Source::Text(text) = &source
+            && !map.is_empty()
+            && detect::of_text(text, false).is_ok_and(|found| found == LogFormat::Sacct)
+        {
+            let note =
+                "`map` has this sacct export read as a plain table, without its states, steps and window: leave it out";
+            log.notes.push(note.to_owned());
+        }
         match (format, source) {
             (LogFormat::Sacct, Source::Parquet(table)) => sacct.read_table(table, &mut log),
             (_, Source::Parquet(table)) => own_csv::read(table, &map, &mut log),

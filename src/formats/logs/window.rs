@@ -60,6 +60,8 @@ pub(crate) struct Window {
     pub(crate) running_at_start: usize,
     pub(crate) waiting_at_start: usize,
     pub(crate) submitted_after: usize,
+    /// How much of it lies before the log's first job or after its last, if that is most of it.
+    empty: Option<Time>,
 }
 
 impl Window {
@@ -72,7 +74,13 @@ impl Window {
             (self.submitted_after, "submitted after --until, left out"),
         ];
         let fates = fates.into_iter().filter(|(jobs, _)| *jobs > 0);
-        let fates: Vec<String> = fates.map(|(jobs, fate)| format!("{} {fate}", count(jobs, "job"))).collect();
+        let mut fates: Vec<String> = fates.map(|(jobs, fate)| format!("{} {fate}", count(jobs, "job"))).collect();
+        fates.extend(self.empty.map(|empty| {
+            format!(
+                "the log has no job in {} of it, which dilutes the figures: check --from and --until",
+                empty.rounded()
+            )
+        }));
         let why =
             if self.is_inferred { ", after over a week with no submission (`import --from` says when)" } else { "" };
         (!fates.is_empty()).then(|| format!("the replay begins at {}{why}: {}", self.from, fates.join("; ")))
@@ -96,15 +104,27 @@ impl JobLog {
         let [first, last] = [0, self.jobs.len() - 1].map(|place| self.spoken(signed(self.jobs[place].submit)));
         let refuse = |why: String| Error::input(why).with_help(format!("its jobs came from {first} to {last}"));
         if let Some(until) = until.filter(|until| *until <= from) {
-            return Err(refuse(format!("--until is {}, but the log begins at {}", self.spoken(until), window.from)));
+            let (until, from) = (self.spoken(until), &window.from);
+            return Err(refuse(format!(
+                "--until is {until}, but the replay begins at {from}; a time such as 7d counts from the log's start"
+            )));
         }
         window.length = until.map(|until| between(from, until));
         self.keep_between(from, until, &mut window);
         if self.jobs.is_empty() {
             return Err(refuse("no job of the log was alive between --from and --until".to_owned()));
         }
+        window.empty = self.empty_ends(window.length);
         self.start = self.start.and_then(|start| start.checked_add(from).ok());
         Ok(Some(window))
+    }
+
+    /// The time before the first job and after the last, if it is over a day and longer than the rest.
+    fn empty_ends(&self, length: Option<Time>) -> Option<Time> {
+        let first = self.jobs.iter().map(|job| job.submit).min()?;
+        let last = self.jobs.iter().map(|job| start_of(job) + job.runtime).max()?;
+        let empty = first + length.map_or(Time::ZERO, |length| length.max(last) - last);
+        (empty > Time::DAY.max(last - first)).then_some(empty)
     }
 
     /// A job that had ended before the window is not exported, so the window began before the earliest end.

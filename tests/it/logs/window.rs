@@ -74,3 +74,22 @@ fn a_trace_begins_where_an_import_does() {
     assert!(sandbox.succeeds("run s.toml --out run").stderr.contains("begins at 2025-03-01 01:00:00"));
     assert_eq!(sandbox.csv("run/runs.csv").with("workload", "all").number("end_s"), 1_638_000.0 + 3600.0);
 }
+
+#[test]
+fn a_window_that_is_mostly_empty_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log.txt", EXPORT);
+    for (window, warns) in [("2024-03-01", true), ("2025-03-01 --until 2025-09-01", true), ("2025-03-01", false)] {
+        let said = sandbox.succeeds(&format!("import log.txt --from {window} --out out --overwrite")).stderr;
+        assert_eq!(said.contains("dilutes the figures"), warns, "{said}");
+    }
+}
+
+#[test]
+fn a_map_that_hides_the_window_or_says_one_thing_twice_is_named() {
+    let sandbox = Sandbox::new();
+    let said =
+        sandbox.write("log.txt", EXPORT).succeeds("import log.txt --map submit_s=Submit,runtime_s=Elapsed --out out");
+    assert!(said.stderr.contains("read as a plain table"), "{}", said.stderr);
+    sandbox.refuses("import log.txt --map cpus=NCPUS,total_cpus=NCPUS --out both", &["both `cpus` and `total_cpus`"]);
+}

@@ -61,7 +61,11 @@ pub(super) const FIELDS: [(Field, &str, &str); 23] = [
     (Field::Pools, "pools", ""),
     (Field::Partition, "partition", "queuename partitionname"),
     (Field::Wait, "recorded_wait_s", "wait waittime waitingtime queuewait"),
-    (Field::Start, "start_s", "start starttime started startedat startdate timestart startingtime starttimestamp"),
+    (
+        Field::Start,
+        "start_s",
+        "start starttime began started startedat startdate timestart startingtime starttimestamp",
+    ),
     (Field::End, "end_s", "end endtime ended endedat enddate timeend finish finishtime finishedat endtimestamp"),
     (
         Field::TotalCpus,

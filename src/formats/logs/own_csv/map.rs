@@ -48,6 +48,16 @@ impl ColumnMap {
             }
             entries.push((field, theirs.trim().to_owned()));
         }
+        let is_named = |field: Field| entries.iter().any(|(named, theirs)| *named == field && !theirs.is_empty());
+        for total in
+            [Field::TotalCpus, Field::TotalMemory, Field::TotalGpus].into_iter().filter(|total| is_named(*total))
+        {
+            if let Some(each) = total.stands_in_for().filter(|each| is_named(*each)) {
+                let (each, total) = (each.name(), total.name());
+                return Err(Error::input(format!("the map names both `{each}` and `{total}`"))
+                    .with_help(format!("keep one: `{each}` is of each task, and `{total}` of the whole job")));
+            }
+        }
         Ok(Self(entries))
     }
 
