@@ -3,12 +3,13 @@
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::simulation::{Simulation, Sink};
+use super::run_log::RunLog;
+use super::simulation::Simulation;
 use crate::error::Result;
-use crate::execution::{JobRecord, Outcome, TaskRecord};
+use crate::execution::{JobRecord, Outcome};
 use crate::scenario::{Dice, Loader, Plugins, Scope};
+use crate::sim::Recording;
 use crate::sim::scheduler::Scheduler;
-use crate::sim::{Recording, World};
 use crate::units::Time;
 
 const NAME: &str = "checked";
@@ -118,26 +119,7 @@ pub fn check_scheduler(scheduler: &impl Scheduler) -> Vec<Flaw> {
     flaws
 }
 
-/// All that happened in a run.
-#[derive(Clone, Default, PartialEq)]
-struct Log {
-    jobs: Vec<JobRecord>,
-    tasks: Vec<TaskRecord>,
-}
-
-impl Sink for Log {
-    fn job(&mut self, _: &World, job: &JobRecord) -> Result<()> {
-        self.jobs.push(*job);
-        Ok(())
-    }
-
-    fn task(&mut self, _: &World, task: &TaskRecord) -> Result<()> {
-        self.tasks.push(*task);
-        Ok(())
-    }
-}
-
-fn finish(mut simulation: Simulation, mut log: Log) -> Result<Log> {
+fn finish(mut simulation: Simulation, mut log: RunLog) -> Result<RunLog> {
     simulation.step_into(PATIENCE, &mut log)?;
     log.jobs.extend(simulation.sim.open_jobs());
     Ok(log)
@@ -146,8 +128,8 @@ fn finish(mut simulation: Simulation, mut log: Log) -> Result<Log> {
 fn flaws_in(loader: &Loader, scenario: &str) -> Result<Vec<(FlawKind, String)>> {
     let setup = loader.parse(scenario)?.setup(0)?;
     let start = || Simulation::recording(&setup, 1, Recording { tasks: true, ..Recording::default() });
-    let log = finish(start()?, Log::default())?;
-    let (mut again, mut so_far) = (start()?, Log::default());
+    let log = finish(start()?, RunLog::default())?;
+    let (mut again, mut so_far) = (start()?, RunLog::default());
     again.step_into(Time::from_secs(40), &mut so_far)?;
     let fork = again.fork();
 

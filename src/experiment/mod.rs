@@ -12,6 +12,7 @@ mod parts;
 mod properties;
 mod replication;
 mod run;
+mod run_log;
 pub(crate) mod selector;
 mod simulation;
 mod sketch;

@@ -4,11 +4,10 @@ use std::panic::{RefUnwindSafe, catch_unwind};
 
 use super::erratic::Erratic;
 use crate::error::Result;
-use crate::execution::{JobRecord, TaskRecord};
-use crate::experiment::simulation::{Simulation, Sink};
-use crate::pool::Lease;
+use crate::experiment::run_log::RunLog;
+use crate::experiment::simulation::Simulation;
 use crate::scenario::{Dice, Loader, Plugins, Scenario, Scope};
-use crate::sim::{Recording, World};
+use crate::sim::Recording;
 use crate::units::Time;
 
 /// The lines that choose each, and whether it runs stages.
@@ -30,34 +29,10 @@ pub(super) fn parse(text: &str) -> Result<Scenario> {
     Loader::new().plugins(&plugins).parse(text)
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Log {
-    pub(super) jobs: Vec<JobRecord>,
-    pub(super) tasks: Vec<TaskRecord>,
-    pub(super) leases: Vec<Lease>,
-}
-
-impl Sink for Log {
-    fn job(&mut self, _: &World, job: &JobRecord) -> Result<()> {
-        self.jobs.push(*job);
-        Ok(())
-    }
-
-    fn task(&mut self, _: &World, task: &TaskRecord) -> Result<()> {
-        self.tasks.push(*task);
-        Ok(())
-    }
-
-    fn lease(&mut self, _: &World, lease: &Lease) -> Result<()> {
-        self.leases.push(*lease);
-        Ok(())
-    }
-}
-
 #[derive(Clone)]
 pub(super) struct Run {
     pub(super) simulation: Simulation,
-    pub(super) log: Log,
+    pub(super) log: RunLog,
 }
 
 impl Run {
@@ -72,7 +47,7 @@ impl Run {
     pub(super) fn recording(text: &str, recording: Recording) -> Self {
         let setup =
             parse(text).and_then(|scenario| scenario.setup(0)).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        Self { simulation: Simulation::recording(&setup, 1, recording).unwrap(), log: Log::default() }
+        Self { simulation: Simulation::recording(&setup, 1, recording).unwrap(), log: RunLog::default() }
     }
 
     pub(super) fn step_to(&mut self, time: Time) {
