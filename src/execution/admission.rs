@@ -5,7 +5,7 @@ use super::ids::JobId;
 use super::job::Outcome;
 use super::state::{Change, Execution};
 use crate::cluster::Misfit;
-use crate::units::Time;
+use crate::units::{Cpus, Time};
 use crate::workload::{JobKey, JobSpec, Links};
 
 impl Execution {
@@ -32,6 +32,21 @@ impl Execution {
             }
         }
         id
+    }
+
+    /// Whether a gang needs more CPUs than its pools could have under the cap on scaling.
+    fn is_over_the_cap(&self, job: &JobSpec, Cpus(cap): Cpus) -> bool {
+        let (mut fixed, mut kept) = (0u64, 0u64);
+        for (_, pool) in self.pools_for(job) {
+            let cpus = |machines: u32| pool.capacity.cpus.0.saturating_mul(machines.into());
+            match pool.scale {
+                // The cap counts the machine that a stand-in replaces, which may be the smaller.
+                _ if pool.fallback.is_some() => return false,
+                Some(scale) => kept = kept.saturating_add(cpus(scale.min.max(pool.machines))),
+                None => fixed = fixed.saturating_add(cpus(pool.most)),
+            }
+        }
+        (job.need.each * job.tasks).cpus.0 > fixed.saturating_add(kept.max(cap))
     }
 
     /// Some jobs, among which are all the live ones that come directly after this one.

@@ -1,10 +1,11 @@
 //! What a job could expect if it had some pools to itself. Deferring and a deadline's fallback plan by that.
 
+use super::ids::JobId;
 use super::state::Execution;
 use crate::cluster::Request;
 use crate::pool::Pool;
 use crate::sharing::Cap;
-use crate::units::{Cpus, Time};
+use crate::units::Time;
 use crate::workload::JobSpec;
 
 impl Execution {
@@ -34,25 +35,20 @@ impl Execution {
     /// How many of `tasks` its constraints and quotas let run together, on so many machines of each pool.
     pub(crate) fn most_at_once(&self, job: &JobSpec, tasks: u32, machines: &[(usize, u32)]) -> u32 {
         let mut request = Request::new(self.cluster.layout(), job.need, tasks, false);
-        let binds = |quota: &&_| self.sharing.counts_against(quota, job, &self.users);
+        let binds =
+            |quota: &&_| self.sharing.counts_against(quota, job, &self.users) && !self.sharing.is_exempt(quota, job);
         for quota in self.sharing.quotas.iter().filter(binds).filter(|quota| !quota.borrow) {
             request.caps.push((quota.pools, quota.cap.allows(&Cap::default(), &job.demand(), true)));
         }
         self.cluster.most_when_empty(&request, machines)
     }
 
-    /// Whether a gang needs more CPUs than its pools could have under the cap on scaling.
-    pub(super) fn is_over_the_cap(&self, job: &JobSpec, Cpus(cap): Cpus) -> bool {
-        let (mut fixed, mut kept) = (0u64, 0u64);
-        for (_, pool) in self.pools_for(job) {
-            let cpus = |machines: u32| pool.capacity.cpus.0.saturating_mul(machines.into());
-            match pool.scale {
-                // The cap counts the machine that a stand-in replaces, which may be the smaller.
-                _ if pool.fallback.is_some() => return false,
-                Some(scale) => kept = kept.saturating_add(cpus(scale.min.max(pool.machines))),
-                None => fixed = fixed.saturating_add(cpus(pool.most)),
-            }
-        }
-        (job.need.each * job.tasks).cpus.0 > fixed.saturating_add(kept.max(cap))
+    /// A fallback that could hold a waiting job, where the other pools together could not.
+    pub(crate) fn only_fallback_for(&self, id: JobId) -> Option<&Pool> {
+        let (job, least) = (self.jobs[id].spec(), self.jobs[id].least_tasks());
+        let only_stands_in = |pool: &Pool| pool.fallback.is_some() && pool.machines == 0 && !pool.scales();
+        let (fallbacks, own): (Vec<_>, Vec<_>) = self.pools_for(job).partition(|(_, pool)| only_stands_in(pool));
+        let own = Vec::from_iter(own.into_iter().map(|(index, pool)| (index, pool.most)));
+        fallbacks.first().filter(|_| self.most_at_once(job, least, &own) < least).map(|(_, pool)| *pool)
     }
 }

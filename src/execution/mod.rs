@@ -57,7 +57,7 @@ pub(crate) use quotas::QuotaSet;
 pub use refusal::Refusal;
 pub use rule::PlacementRule;
 pub(crate) use rule::{OwnRule, RuleBox};
-pub(crate) use state::{Change, Execution};
+pub(crate) use state::{Change, Described, Execution};
 pub(crate) use task_record::TaskRecord;
 pub(crate) use terms::Likeness;
 pub(crate) use tracking::Tracking;

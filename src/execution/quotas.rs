@@ -20,6 +20,7 @@ pub(super) struct Charge {
     pub(super) counter: u32,
     /// Whether the jobs could also run on pools that it does not count.
     is_partial: bool,
+    is_exempt: bool,
 }
 
 /// How many of one job's tasks each of its charges counts.
@@ -40,7 +41,7 @@ pub(super) struct Quotas {
     counters: IndexMap<(u32, Option<u32>), Cap, FxBuildHasher>,
     sets: IndexSet<SmallVec<[Charge; 2]>, FxBuildHasher>,
     known: FxHashMap<(u32, ClassId, Option<u32>), QuotaSet>,
-    /// How many counters are over their caps.
+    /// How many counters are over their caps by borrowing.
     overdrawn: u32,
 }
 
@@ -71,7 +72,9 @@ impl Quotas {
                         None => None,
                     };
                     let entry = self.counters.entry((index, owner));
-                    charges.push(Charge { counter: entry.index() as u32, is_partial: counted < own_pools.len() });
+                    let is_exempt = self.sharing.is_exempt(quota, job);
+                    let is_partial = counted < own_pools.len() && !is_exempt;
+                    charges.push(Charge { counter: entry.index() as u32, is_partial, is_exempt });
                     entry.or_default();
                 }
             }
@@ -112,7 +115,7 @@ impl Quotas {
         used: impl Fn(u32, Cap) -> Cap,
     ) -> Allowance {
         let mut allowance = Allowance { tasks: u32::MAX, without_borrowing: u32::MAX, caps: SmallVec::new() };
-        for (at, charge) in self.charges(set).iter().enumerate() {
+        for (at, charge) in self.charges(set).iter().enumerate().filter(|(_, charge)| !charge.is_exempt) {
             let (quota, really_used) = self.counter(charge.counter);
             let tasks = quota.cap.allows(
                 &used(charge.counter, really_used),
@@ -147,7 +150,7 @@ impl Quotas {
             let counted =
                 allocations.iter().filter(|part| layout.set(quota.pools).allows(layout.pool_of(part.machine)));
             let (tasks, before): (u32, _) = (counted.map(|part| part.tasks).sum(), *own);
-            self.overdrawn -= u32::from(!quota.cap.covers(used));
+            self.overdrawn -= u32::from(quota.borrow && !quota.cap.covers(used));
             if is_claim {
                 (*own, used.resources) = (before + tasks, used.resources + each * tasks);
             } else {
@@ -155,7 +158,7 @@ impl Quotas {
             }
             used.tasks = used.tasks + u64::from(*own) - u64::from(before);
             used.jobs = used.jobs + u64::from(*own > 0) - u64::from(before > 0);
-            self.overdrawn += u32::from(!quota.cap.covers(used));
+            self.overdrawn += u32::from(quota.borrow && !quota.cap.covers(used));
         }
     }
 }

@@ -66,6 +66,17 @@ pub(super) struct WorkloadState {
     pub(super) workflow: Option<Box<Workflow>>,
 }
 
+/// The part of a scenario that starting and stopping go by.
+#[derive(Clone, Copy)]
+pub(crate) struct Described<'a> {
+    pub(crate) pools: &'a Arc<[Pool]>,
+    pub(crate) workloads: &'a Arc<[Workload]>,
+    pub(crate) users: &'a Arc<Users>,
+    pub(crate) sharing: &'a Arc<Sharing>,
+    pub(crate) max_cpus: Option<Cpus>,
+    pub(crate) warmup: Time,
+}
+
 /// Managers plan on `cluster` and move `jobs` between their queues. Tasks start and stop only through the methods.
 #[derive(Clone)]
 pub(crate) struct Execution {
@@ -74,7 +85,7 @@ pub(crate) struct Execution {
     /// Provisioning keeps this up, where some pool scales.
     pub(crate) launchable: Vec<Launchable>,
     /// The most that scaling may have in all.
-    pub(crate) max_cpus: Option<Cpus>,
+    pub(super) max_cpus: Option<Cpus>,
     pub(super) groups: Groups,
     /// Those of equal time come in the order in which they were pushed.
     pub(super) ends: EventQueue<GroupId>,
@@ -105,15 +116,8 @@ pub(crate) struct Execution {
 }
 
 impl Execution {
-    pub(crate) fn new(
-        mut cluster: Cluster,
-        pools: &Arc<[Pool]>,
-        workloads: &Arc<[Workload]>,
-        (users, sharing): (&Arc<Users>, &Arc<Sharing>),
-        warmup: Time,
-        tracking: Tracking,
-        seed: Seed,
-    ) -> Self {
+    pub(crate) fn new(mut cluster: Cluster, described: Described<'_>, tracking: Tracking, seed: Seed) -> Self {
+        let Described { pools, workloads, users, sharing, max_cpus, warmup } = described;
         let state_of = |workload: &Workload| WorkloadState {
             used: Meter::starting(warmup),
             lost_work: 0,
@@ -136,7 +140,7 @@ impl Execution {
                 .tenancy
                 .then(|| Box::new(Tenancy::new(sharing, workloads.len() + users.names().len(), tracking))),
             sharing: sharing.clone(),
-            max_cpus: None,
+            max_cpus,
             placement: Placement::default(),
             own_rules: Vec::new(),
             jobs: Jobs::new(workloads.len(), tracking.waiting_needs, tracking.backlog),

@@ -68,11 +68,9 @@ impl Execution {
             return (is_closed_to_it || never_fits).then_some(Outcome::NotInReservation);
         }
         let leaves_no_time = |reservation: &&Reservation| {
-            let is_too_late =
-                reservation.window_after(now).is_some_and(|window| window.start < now + self.longest_stay(id));
-            reservation.gap() < self.longest_stay(id)
-                && is_too_late
-                && !self.sharing.may_use(reservation, spec, &self.users)
+            let stay = self.longest_stay(id);
+            let is_too_late = reservation.window_after(now).is_some_and(|window| window.start < now + stay);
+            reservation.gap() < stay && is_too_late && !self.sharing.may_use(reservation, spec, &self.users)
         };
         let mut is_barred = false;
         for reservation in self.sharing.reservations.values().filter(leaves_no_time) {

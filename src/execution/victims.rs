@@ -250,7 +250,7 @@ impl Execution {
                 tasks: used.tasks - gone.tasks,
                 resources: used.resources - gone.resources,
             };
-            *tasks > 0 && !quota.cap.covers(&left)
+            *tasks > 0 && quota.borrow && !quota.cap.covers(&left)
         })
     }
 

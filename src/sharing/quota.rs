@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::cluster::Layout;
-use crate::error::{AtKey, Error, Result, suggestion};
+use crate::error::{AtKey, Error, Result, require, suggestion};
 use crate::units::{Bytes, Cpus, Gpus, Name, OneOrMore, PoolSetId, Resources};
 use crate::workload::Workload;
 
@@ -32,6 +32,15 @@ pub(crate) struct QuotaSettings {
     each: Option<Each>,
     /// Jobs may go over it on idle room, and are then the first victims of jobs within their own quota.
     borrow: Option<bool>,
+    exempt: Option<ExemptSettings>,
+}
+
+/// The jobs of these count against it, but it never holds them back.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ExemptSettings {
+    qos: Option<OneOrMore<Name>>,
+    partitions: Option<OneOrMore<Name>>,
 }
 
 /// Who has a cap of their own.
@@ -81,6 +90,8 @@ pub(crate) struct Quota {
     pub(crate) pools: PoolSetId,
     pub(crate) each: Option<Each>,
     pub(crate) borrow: bool,
+    pub(crate) exempt_qos: Vec<String>,
+    pub(crate) exempt_partitions: Vec<String>,
 }
 
 /// A list of names that picks some jobs out, and so cannot be empty.
@@ -109,6 +120,9 @@ impl QuotaSettings {
             known().position(|known| known == name).ok_or_else(unknown)
         };
         let own = self.workloads.as_ref().map(|names| names.all().iter().map(find).collect());
+        let why = "cannot stand beside `borrow`, which lets every job go over the quota: remove one of them";
+        require(self.exempt.is_none() || self.borrow != Some(true), "exempt", why)?;
+        let exempt = self.exempt.clone().unwrap_or_default();
         Ok(Quota {
             name: name.to_owned(),
             cap: Cap { jobs: count(self.jobs), tasks: count(self.tasks), resources },
@@ -120,6 +134,8 @@ impl QuotaSettings {
             pools: layout.named_set(self.pools.as_ref().map(OneOrMore::all)).at_key("pools")?,
             each: self.each,
             borrow: self.borrow == Some(true),
+            exempt_qos: names(&exempt.qos, "qos").at_key("exempt")?.unwrap_or_default(),
+            exempt_partitions: names(&exempt.partitions, "partitions").at_key("exempt")?.unwrap_or_default(),
         })
     }
 }

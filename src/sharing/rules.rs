@@ -125,6 +125,14 @@ impl Sharing {
             && quota.workloads.as_ref().is_none_or(|workloads| workloads.contains(&job.workload()))
     }
 
+    /// Whether a quota that counts a job lets it start all the same.
+    pub(crate) fn is_exempt(&self, quota: &Quota, job: &JobSpec) -> bool {
+        let class = self.class_of(job);
+        let among = |names: &[String], name: Option<&str>| names.iter().any(|listed| Some(listed.as_str()) == name);
+        among(&quota.exempt_qos, class.terms.qos.as_deref())
+            || among(&quota.exempt_partitions, self.partition_name(class))
+    }
+
     pub(crate) fn may_use(&self, reservation: &Reservation, job: &JobSpec, users: &Users) -> bool {
         job.user.is_some_and(|user| reservation.users.iter().any(|listed| listed == users.name(user)))
             || self.is_of_accounts(self.class_of(job), &reservation.accounts)

@@ -43,12 +43,25 @@ impl State {
         if self.manager.batch().is_some_and(|batch| batch.wants_pick()) {
             return "none of them was picked".to_owned();
         }
-        self.fleet.why_no_machines(&world.pools).unwrap_or_else(|| {
+        self.fleet.why_no_machines(&world.pools).or_else(|| self.wait_for_a_stand_in(world)).unwrap_or_else(|| {
             let stalled =
                 "the manager makes no offer that a waiting job can use; check `min_offer` and `think_on_no_fit`";
             if self.stall.has_stalled(self.now) { stalled } else { "the machines that are left cannot hold them" }
                 .to_owned()
         })
+    }
+
+    /// Such a job is not rejected, since the stand-ins may yet come.
+    pub(super) fn wait_for_a_stand_in(&self, world: &World) -> Option<String> {
+        let mut waiting = self.execution.jobs.iter().filter(|(_, job)| job.unplaced > 0);
+        let (key, pool) =
+            waiting.find_map(|(id, job)| Some((job.spec().key, self.execution.only_fallback_for(id)?)))?;
+        let (workload, pool) = (&world.workloads[key.workload as usize], &pool.name);
+        Some(format!(
+            "job `{}` of `{}` needs machines of `{pool}`, which are launched only in place of others; add a pool with `machines` or `scale` that can hold it",
+            workload.id(key.index),
+            workload.name
+        ))
     }
 
     fn a_waiting_job_fits(&mut self) -> bool {

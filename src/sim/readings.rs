@@ -184,6 +184,11 @@ impl Sim {
         self.state.stuck.clone().or_else(|| is_stranded.then(stranded).flatten())
     }
 
+    #[cfg(test)]
+    pub(crate) fn waits_for_a_stand_in(&self) -> bool {
+        self.state.wait_for_a_stand_in(&self.world).is_some()
+    }
+
     /// What the run adds up to if it ends now.
     pub(crate) fn totals(&self) -> RunTotals {
         let (state, world, now) = (&self.state, &self.world, self.state.now);

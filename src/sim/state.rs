@@ -200,16 +200,7 @@ impl State {
             backlog: recording.submissions || world.predictor.is_some(),
             ..world.tracking()
         };
-        let mut execution = Execution::new(
-            cluster,
-            &world.pools,
-            &world.workloads,
-            (&world.users, &world.sharing),
-            world.warmup,
-            tracking,
-            seed,
-        );
-        execution.max_cpus = world.scaling.max_cpus;
+        let mut execution = Execution::new(cluster, world.described(), tracking, seed);
         let policy = &world.policy;
         execution.use_rules(policy.placement, policy.rule.as_ref(), &policy.own_rules, seed);
         let manager = Manager::new(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::cloud::Site;
 use crate::cluster::{Background, Cluster, Layout};
-use crate::execution::{Execution, Tracking};
+use crate::execution::{Described, Execution, Tracking};
 use crate::manager::{AgentOrder, Policy, PredictorBox};
 use crate::pool::{Commitment, Pool, RandomStart, Scaling};
 use crate::sharing::{JobClass, Sharing};
@@ -63,6 +63,11 @@ impl World {
 
     fn pauses(&self) -> bool {
         self.workloads.iter().any(|workload| workload.defer.is_some_and(|defer| defer.pause))
+    }
+
+    pub(super) fn described(&self) -> Described<'_> {
+        let Self { pools, workloads, users, sharing, .. } = self;
+        Described { pools, workloads, users, sharing, max_cpus: self.scaling.max_cpus, warmup: self.warmup }
     }
 
     pub(super) fn site<'a>(&'a self, execution: &'a Execution) -> Site<'a> {

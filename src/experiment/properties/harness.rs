@@ -66,7 +66,8 @@ impl Run {
     pub(super) fn finished(mut self) -> Self {
         self.step_to(Time::DAY);
         let sim = &self.simulation.sim;
-        assert!(sim.has_ended(), "it goes on for ever: {:?}", sim.open_jobs().next());
+        // Where machines fail and come back, it takes an idle year to give up on a job that only stand-ins could hold.
+        assert!(sim.has_ended() || sim.waits_for_a_stand_in(), "it goes on for ever: {:?}", sim.open_jobs().next());
         self.log.jobs.extend(sim.open_jobs());
         self.log.tasks.extend(sim.open_tasks());
         self.log.leases.extend(sim.open_leases());

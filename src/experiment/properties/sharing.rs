@@ -29,7 +29,7 @@ fn no_quota_device_or_constraint_is_ever_broken() {
         for (task, job) in &attempts {
             let running = attempts.iter().copied().filter(|(other, _)| (other.start..other.end).contains(&task.start));
             let running = Vec::from_iter(running);
-            keeps_its_quota(&run, text, job, &running);
+            keeps_its_quota(&run, text, task, job, &running);
             keeps_its_constraints(&run, task, job, &running);
             fits_the_devices(&run, task, &running);
             keeps_out_of_the_reservation(&run, text, task, job);
@@ -40,7 +40,7 @@ fn no_quota_device_or_constraint_is_ever_broken() {
     assert!(held_by_a_quota.into_inner() > 40, "quotas must bind for this to show anything");
 }
 
-fn keeps_its_quota(run: &Run, text: &str, job: &JobRecord, running: &[(&TaskRecord, &JobRecord)]) {
+fn keeps_its_quota(run: &Run, text: &str, task: &TaskRecord, job: &JobRecord, running: &[(&TaskRecord, &JobRecord)]) {
     let world = run.simulation.sim.world();
     let account = |job: &JobRecord| world.sharing.class_of(&job.spec).account;
     if text.contains("[quota.q]\ncpus = 5") {
@@ -52,6 +52,18 @@ fn keeps_its_quota(run: &Run, text: &str, job: &JobRecord, running: &[(&TaskReco
     } else if text.contains("[quota.q]\ntasks = 2") {
         let on_a = running.iter().filter(|(task, _)| world.layout.pool_of(task.machine) == 0);
         assert!(on_a.map(|(task, _)| task.tasks).sum::<u32>() <= 2, "{job:?}");
+    } else if text.contains("[quota.q]\ncpus = 6") {
+        let cpus = |attempts: &dyn Fn(&TaskRecord, &JobRecord) -> bool| -> u64 {
+            let counted = running.iter().filter(|(task, job)| attempts(task, job));
+            counted.map(|(task, job)| (job.spec.demand() * task.tasks).cpus.0).sum()
+        };
+        let is_exempt = |job: &JobRecord| world.sharing.class_of(&job.spec).terms.qos.as_deref() == Some("high");
+        assert!(cpus(&|_, other| !is_exempt(other)) <= 6_000_000, "{job:?}");
+        // A task that was placed earlier, by an agent that thinks or by evicting, may start after exempt ones have.
+        if !is_exempt(job) && job.spec.demand().cpus.0 > 0 && !text.contains("think") && !text.contains("grace") {
+            let before = cpus(&|other, its_job| other.start < task.start || !is_exempt(its_job));
+            assert!(before <= 6_000_000, "{task:?}");
+        }
     }
 }
 

@@ -63,6 +63,7 @@ pub(super) fn with_ranks(dice: &mut Dice, text: &str) -> String {
             "[quota.q]\ncpus = 5\neach = 'account'",
             "[quota.q]\njobs = 2\neach = 'user'",
             "[quota.q]\ntasks = 2\npools = 'a'",
+            "[quota.q]\ncpus = 6\nexempt.qos = 'high'",
         ],
         &["", "", "[quota.lent]\ncpus = 4\neach = 'account'\nborrow = true"],
     ]);

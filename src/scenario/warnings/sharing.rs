@@ -237,6 +237,16 @@ impl Point<'_> {
                 );
                 self.inputs.note_effect(names.iter().any(|name| known.contains(name.as_str())), warning);
             }
+            for (kind, names, known) in
+                [("QOS", &quota.exempt_qos, &qos), ("partition", &quota.exempt_partitions, &partitions)]
+            {
+                for name in names {
+                    let help = suggestion(name, known.iter().copied());
+                    let warning =
+                        format!("the quota `{}` exempts the {kind} `{name}`, which there is not: {help}", quota.name);
+                    self.inputs.note_effect(known.contains(name.as_str()), warning);
+                }
+            }
         }
     }
 }

@@ -108,6 +108,24 @@ fn a_run_that_can_never_finish_ends_and_says_why() {
     }
 }
 
+#[test]
+fn a_job_that_only_stand_ins_could_hold_is_named_if_none_come() {
+    let scenario = |market: &str, job: &str| {
+        format!(
+            "pool.spot = {{ machines = 2, cpus = 2{market} }}\npool.big = {{ cpus = 8, fallback.for = 'spot' }}
+            workload.w.jobs = [{{ id = 'small', runtime = 10 }}, {{ id = 'large', runtime = 10, {job} }}]
+            manager.kind = 'batch'"
+        )
+    };
+    for job in ["cpus = 8", "cpus = 2, tasks = 3"] {
+        let said = Sandbox::new().write("s.toml", scenario("", job)).succeeds("run s.toml --out out").stderr;
+        assert!(said.contains("job `large` of `w` needs machines of `big`"), "{said}");
+        let revoked = scenario(", market.availability = [[0, 2], [50, 0]]", job);
+        let said = Sandbox::new().write("s.toml", revoked).succeeds("run s.toml --out out").stderr;
+        assert!(!said.contains("never finish"), "{said}");
+    }
+}
+
 fn with_prices(pool: &str, rest: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.copy("traces/synthetic-spot-prices.csv", "prices.csv").copy("traces/synthetic-catalog.csv", "catalog.csv");

@@ -26,6 +26,26 @@ fn an_accounts_quota_covers_those_below_it() {
 }
 
 #[test]
+fn an_exempt_job_counts_against_a_quota_but_is_neither_held_back_nor_evicted_by_it() {
+    let scenario = format!(
+        "{ALL_KINDS}pool.p = {{ machines = 1, cpus = 4 }}
+        partition = {{ main.default = true, debug = {{}} }}
+        quota.q = {{ cpus = 2, workloads = 'w', exempt = {{ qos = 'free', partitions = 'debug' }} }}
+        quota.other = {{ cpus = 9, workloads = 'late' }}
+        manager.preemption = {{}}
+        workload.w = {{ runtime = 10, jobs = [{{ qos = 'free', cpus = 3 }}, {{}}, {{ partition = 'debug' }}] }}
+        workload.late.jobs = [{{ id = 'late', submit = 5, runtime = 1 }}]"
+    );
+    let ran = run(&scenario);
+    assert_eq!(ran.starts(3), [0.0, 10.0, 0.0]);
+    assert_eq!(ran.job("2").texts("waited_for"), ["quota"; 4]);
+    assert_eq!(ran.job("late").numbers("start_s"), [10.0; 4]);
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", &scenario).refuses("check s.toml --set quota.q.borrow=true", &["exempt", "`borrow`"]);
+    assert!(sandbox.succeeds("check s.toml --set quota.q.exempt.qos=fre").stderr.contains("did you mean `free`"));
+}
+
+#[test]
 fn what_was_borrowed_is_given_back_whatever_the_priorities() {
     let ran = run(&format!(
         "{ALL_KINDS}pool.p = {{ machines = 1, cpus = 2 }}
