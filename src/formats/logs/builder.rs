@@ -22,7 +22,7 @@ use crate::workload::trace::TraceJob;
 
 #[derive(Default)]
 pub(super) struct LogBuilder {
-    strict: bool,
+    pub(super) strict: bool,
     several_files: bool,
     pub(super) file: PathBuf,
     pub(super) jobs: Vec<TraceJob>,
@@ -34,6 +34,7 @@ pub(super) struct LogBuilder {
     machines: BTreeMap<MachineGroup, u64>,
     pub(super) hosts: Hosts,
     pub(super) clusters: BTreeSet<String>,
+    pub(super) is_in_utc: bool,
     pub(super) start: Option<Timestamp>,
     /// Moves the first job to time 0 although the times are no dates.
     pub(super) starts_at_first_job: bool,
@@ -195,6 +196,7 @@ impl LogBuilder {
             machines: self.machines.into_iter().map(|(group, count)| MachineGroup { count, ..group }).collect(),
             host_names: self.hosts.sample(),
             clusters: self.clusters,
+            is_in_utc: self.is_in_utc,
             hosts: self.hosts.counts(),
             still_running: self.still_running,
             still_pending: self.still_pending,

@@ -119,6 +119,8 @@ pub(crate) struct JobLog {
     pub(crate) tally: Tally,
     /// What time 0 is on the log's own clock, if it has dates.
     pub(crate) start: Option<Timestamp>,
+    /// Whether that clock is known to be UTC, whatever the site's zone.
+    pub(crate) is_in_utc: bool,
     /// The cluster, if the files describe it.
     pub(crate) machines: Vec<MachineGroup>,
     /// How many different hosts the jobs ran on: by partition for sacct, and under "" for PBS.

@@ -112,3 +112,20 @@ fn dates_that_a_spreadsheet_saved_as_numbers_are_remarked_on() {
     assert!(said("45730.25").contains("spreadsheet"));
     assert_eq!(said("0"), "");
 }
+
+#[test]
+fn a_column_of_ours_that_means_something_else_costs_no_row() {
+    let sandbox = Sandbox::new();
+    for (column, cell) in [("exclusive", "user"), ("within", "budget"), ("estimate_s", "soon"), ("submit_order", "b")] {
+        sandbox.write("log", format!("submit_s,runtime_s,{column}\n0,1,{cell}\n1,1,{cell}\n"));
+        let said = sandbox.succeeds("import log --out out --overwrite").stderr;
+        assert!(
+            said.contains("2 cells") && said.contains("line 2") && said.contains(&format!("`{column}=`")),
+            "{said}"
+        );
+        assert_eq!(sandbox.json("out/import.json")["jobs"], 2);
+        assert_eq!(sandbox.succeeds(&format!("import log --map {column}= --out out --overwrite")).stderr, "");
+        sandbox.refuses("import log --strict", &["line 2", column]);
+        sandbox.refuses(&format!("import log --map {column}={column}"), &["malformed", column]);
+    }
+}

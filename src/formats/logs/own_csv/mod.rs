@@ -3,6 +3,7 @@
 mod field;
 mod map;
 mod row;
+mod unread;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use self::field::{FIELDS, Field};
 use self::map::Columns;
 pub(super) use self::map::{ColumnMap, NEEDED};
 use self::row::Row;
+use self::unread::Unread;
 use super::builder::LogBuilder;
 use crate::error::{Error, Result, nearest};
 use crate::report::count;
@@ -31,9 +33,10 @@ pub(super) fn read(mut table: Reader, map: &ColumnMap, log: &mut LogBuilder) -> 
     }
     let (mut run, mut second_run): (Option<Vec<String>>, Option<Error>) = (None, None);
     let (first_job, mut early_starts) = (log.jobs.len(), 0);
+    let (mut unread, strict) = (Unread::default(), log.strict);
     log.each_row(&mut table, |row, log| {
-        let cells = Row { table: row, columns: &columns };
-        let job = cells.job(log)?;
+        let cells = Row { table: row, columns: &columns, strict };
+        let job = cells.job(log, &mut unread)?;
         early_starts += usize::from(job.recorded_wait.is_none() && cells.starts_early(job.submit));
         let first = run.get_or_insert_with(|| run_columns.iter().map(|column| row.text(*column).to_owned()).collect());
         match run_columns.iter().zip(first).find(|(column, value)| row.text(**column) != *value) {
@@ -42,6 +45,7 @@ pub(super) fn read(mut table: Reader, map: &ColumnMap, log: &mut LogBuilder) -> 
         }
         Ok(())
     })?;
+    log.notes.extend(unread.note());
     if early_starts > 0 {
         log.notes.push(format!("{} started before `submit_s`, so no wait is recorded", count(early_starts, "job")));
     }

@@ -10,6 +10,7 @@ use super::super::fields::{cell_amount, cpus_each, duration, gpus_each, memory_e
 use super::super::skip::Skip;
 use super::field::Field;
 use super::map::{Columns, Source};
+use super::unread::Unread;
 use crate::table::Reader;
 use crate::units::{Bytes, Time};
 use crate::workload::Terms;
@@ -19,10 +20,11 @@ use crate::workload::trace::TraceJob;
 pub(super) struct Row<'a> {
     pub(super) table: &'a Reader,
     pub(super) columns: &'a Columns,
+    pub(super) strict: bool,
 }
 
 impl Row<'_> {
-    pub(super) fn job(&self, log: &mut LogBuilder) -> Result<TraceJob, Skip> {
+    pub(super) fn job(&self, log: &mut LogBuilder, unread: &mut Unread) -> Result<TraceJob, Skip> {
         let submit = present(self.instant(Field::Submit)?, "`submit_s`")?;
         let runtime = self.runtime()?;
         let tasks = self.amount(Field::Tasks)?.map(task_count).transpose()?;
@@ -35,6 +37,7 @@ impl Row<'_> {
         };
         let is_unlimited = self.text(Field::Limit).eq_ignore_ascii_case("unlimited");
         let priority = self.filled(Field::Priority).map_or(Ok(None), |source| self.table.number(source.column))?;
+        let submit_order = self.or_empty(Field::SubmitOrder, self.amount(Field::SubmitOrder), unread)?;
         Ok(TraceJob {
             id: self.filled(Field::Job).map(|_| self.text(Field::Job).into()),
             submit,
@@ -50,29 +53,43 @@ impl Row<'_> {
             } else {
                 self.time(Field::Limit)?.filter(|limit| !limit.is_zero())
             },
-            estimate: self.time(Field::Estimate)?,
+            estimate: self.or_empty(Field::Estimate, self.time(Field::Estimate), unread)?,
             user: log.name(self.text(Field::User)),
             priority: priority.map(|priority| priority.round() as i64),
             deadline: self.time(Field::Deadline)?,
             after: self.list(Field::After).map(Arc::from).collect(),
-            input: self.amount(Field::Input)?.map_or(Ok(Bytes(0)), |bytes| memory_each(bytes.round(), 1))?,
+            input: self.or_empty(Field::Input, self.input(), unread)?,
             pools: self
                 .list(Field::Pools)
                 .next()
                 .map(|_| self.list(Field::Pools).filter_map(|pool| log.name(pool)).collect()),
             partition: log.name(self.text(Field::Partition)),
-            terms: self.terms(log)?.boxed(),
+            terms: self.terms(log, unread)?.boxed(),
             recorded_wait: self.recorded_wait(submit)?,
-            submit_order: self.amount(Field::SubmitOrder)?.map_or(0, |order| order as u32),
-            spread: self.spread()?.map(Box::new),
+            submit_order: submit_order.map_or(0, |order| order as u32),
+            spread: self.or_empty(Field::Spread, self.spread(), unread)?.map(Box::new),
         })
     }
 
-    fn terms(&self, log: &mut LogBuilder) -> Result<Terms, Skip> {
+    /// Unless the user has said that the column is ours, or that no row may be amiss.
+    fn or_empty<T: Default>(&self, field: Field, read: Result<T, Skip>, unread: &mut Unread) -> Result<T, Skip> {
+        let is_mapped = || self.columns.get(field).is_some_and(|source| source.is_mapped);
+        if read.is_ok() || self.strict || is_mapped() || self.table.met_ambiguity() {
+            return read;
+        }
+        unread.excuse(field, self.table.line(), read)
+    }
+
+    fn input(&self) -> Result<Bytes, Skip> {
+        self.amount(Field::Input)?.map_or(Ok(Bytes(0)), |bytes| memory_each(bytes.round(), 1))
+    }
+
+    fn terms(&self, log: &mut LogBuilder, unread: &mut Unread) -> Result<Terms, Skip> {
         let mut terms = Terms::default();
         for (field, source) in Field::terms().filter_map(|field| Some((field, self.filled(field)?))) {
             let read = terms.read_cell(field.name(), self.text(field), |name| log.name(name));
-            read.map_err(|fault| Skip::Malformed(format!("{}, which {fault}", self.table.describe(source.column))))?;
+            let malformed = |fault| Skip::Malformed(format!("{}, which {fault}", self.table.describe(source.column)));
+            self.or_empty(field, read.map_err(malformed), unread)?;
         }
         Ok(terms)
     }

@@ -40,6 +40,7 @@ pub(super) struct Export(Jobs);
 impl Export {
     pub(super) fn read(&mut self, mut text: Text, given: &[String], log: &mut LogBuilder) -> Result<()> {
         if text.start().trim_start().starts_with('{') {
+            log.is_in_utc = true;
             return json::read(text, &mut self.0, log);
         }
         let top = || text.first_lines().take(MOST_TITLE_LINES);
