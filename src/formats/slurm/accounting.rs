@@ -1,18 +1,31 @@
 //! A site's QOS and associations.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 
-use super::keys::IDLE_OF_ACCOUNTING;
-use super::record::{Record, Setting, Unmodelled, is_among};
-use super::scheduling::{eviction_mode, time, whole_number};
+use super::keys::{INERT_OF_ACCOUNTING, is_among};
+use super::record::Record;
+use super::unmodelled::Unmodelled;
 use super::values::{count, items};
 use crate::error::{Error, Result};
 use crate::formats::logs::binary_size;
 use crate::sharing::Mode;
 use crate::units::{Bytes, Time};
 
+/// The account at the top of every Slurm's tree, and its own user.
+pub(crate) const ROOT: &str = "root";
+
 /// The most that may run at once, by our keys for a quota, and `nodes`. Memory is in MiB.
 pub(crate) type Limits = IndexMap<&'static str, u64>;
+
+/// Whose jobs a limit counts together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Per {
+    Group,
+    User,
+    Account,
+}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Qos {
@@ -20,8 +33,7 @@ pub(crate) struct Qos {
     pub(crate) preempts: Vec<String>,
     pub(crate) mode: Option<Mode>,
     pub(crate) grace: Option<Time>,
-    /// Of all its jobs, of each user's, and of each account's.
-    pub(crate) limits: [Limits; 3],
+    pub(crate) limits: IndexMap<Per, Limits>,
     /// Whether its limits go before those of a partition's QOS.
     pub(crate) overrides_partitions: bool,
 }
@@ -38,10 +50,16 @@ pub(crate) struct Association {
     pub(crate) group_limits: Limits,
     /// Of each user's.
     pub(crate) user_limits: Limits,
+    /// That of the jobs that name none.
+    pub(crate) default_qos: Option<String>,
+}
+
+fn limit_on_jobs(record: &mut Record, key: &str) -> Result<Limits> {
+    Ok(Limits::from_iter(record.whole_number(key)?.map(|most| ("jobs", most.into()))))
 }
 
 fn limits(record: &mut Record, [jobs, tres]: [&str; 2], of: &str, unmodelled: &mut Unmodelled) -> Result<Limits> {
-    let mut limits = Limits::from_iter(whole_number(record, jobs)?.map(|most| ("jobs", most.into())));
+    let mut limits = limit_on_jobs(record, jobs)?;
     let Some(setting) = record.given(tres) else { return Ok(limits) };
     for item in items(&setting.value) {
         let bad = || setting.error("a list such as cpu=64,mem=500G,gres/gpu=4");
@@ -75,19 +93,19 @@ pub(super) fn qos(rows: Vec<Record>, unmodelled: &mut Unmodelled) -> Result<Inde
             unmodelled.add(format!("Flags={flag}"), &of);
         }
         let qos = Qos {
-            priority: whole_number(&mut row, "priority")?.unwrap_or(0),
+            priority: row.whole_number("priority")?.unwrap_or(0),
             preempts: items(&row.name("preempt").unwrap_or_default()).map(str::to_owned).collect(),
-            mode: eviction_mode(&mut row, &of, unmodelled)?,
-            grace: time(&mut row, "gracetime")?.filter(|grace| !grace.is_zero()),
-            limits: [
-                limits(&mut row, ["grpjobs", "grptres"], &of, unmodelled)?,
-                limits(&mut row, ["maxjobspu", "maxtrespu"], &of, unmodelled)?,
-                limits(&mut row, ["maxjobspa", "maxtrespa"], &of, unmodelled)?,
-            ],
+            mode: row.eviction_mode(&of, unmodelled)?,
+            grace: row.time("gracetime")?.filter(|grace| !grace.is_zero()),
+            limits: IndexMap::from([
+                (Per::Group, limits(&mut row, ["grpjobs", "grptres"], &of, unmodelled)?),
+                (Per::User, limits(&mut row, ["maxjobspu", "maxtrespu"], &of, unmodelled)?),
+                (Per::Account, limits(&mut row, ["maxjobspa", "maxtrespa"], &of, unmodelled)?),
+            ]),
             overrides_partitions: flags.contains("OverPartQOS"),
         };
         row.leave(&of, unmodelled, |key, value| {
-            is_among(key, IDLE_OF_ACCOUNTING) || (key == "usagefactor" && value.replace(',', ".").parse() == Ok(1.0))
+            is_among(key, INERT_OF_ACCOUNTING) || (key == "usagefactor" && value.replace(',', ".").parse() == Ok(1.0))
         });
         all.insert(name, qos);
     }
@@ -113,29 +131,32 @@ pub(super) fn associations(
         let Some(account) = row.name("account") else { continue };
         let user = row.text("user");
         let of = user.as_ref().map_or_else(|| format!("account {account}"), |user| format!("user {user}"));
-        let shares = row.given("share");
-        if shares.as_ref().is_some_and(|shares| shares.value.eq_ignore_ascii_case("parent")) {
-            unmodelled.add("Share=parent, taken as 1", &of);
-        }
-        let read_shares = |shares: Setting| count(&shares.value).ok_or_else(|| shares.error("a whole number"));
+        let shares = match row.given("share") {
+            Some(shares) if shares.value.eq_ignore_ascii_case("parent") => {
+                unmodelled.add("Share=parent, taken as 1", &of);
+                1
+            }
+            Some(shares) => count(&shares.value).ok_or_else(|| shares.error("a whole number"))?,
+            None => 1,
+        };
+        // With `+` or `-` it only changes its parent's list.
+        let only_qos = row.name("qos").filter(|list| !list.contains(',') && !list.starts_with(['+', '-']));
         let association = Association {
-            shares: shares
-                .filter(|shares| !shares.value.eq_ignore_ascii_case("parent"))
-                .map(read_shares)
-                .transpose()?
-                .unwrap_or(1),
+            shares,
+            default_qos: row.name("defqos").or(only_qos),
             partition: row.text("partition"),
             parent: row.name("parentname"),
             group_limits: limits(&mut row, ["grpjobs", "grptres"], &of, unmodelled)?,
-            user_limits: limits(&mut row, ["maxjobs", ""], &of, unmodelled)?,
+            user_limits: limit_on_jobs(&mut row, "maxjobs")?,
             account,
             user,
         };
         row.leave(&of, unmodelled, |key, value| {
-            is_among(key, IDLE_OF_ACCOUNTING) || (key == "priority" && value == "0")
+            is_among(key, INERT_OF_ACCOUNTING) || (key == "priority" && value == "0")
         });
         all.push(association);
     }
+    inherit(&mut all);
     match foreign.filter(|_| all.is_empty() || cluster.is_none()) {
         None => Ok(all),
         Some((own, wanted)) => {
@@ -144,6 +165,21 @@ pub(super) fn associations(
                 .in_file(&own.file)
                 .at_line(own.line)
                 .with_help("export one cluster's: sacctmgr -P show associations cluster=NAME"))
+        }
+    }
+}
+
+/// Gives each user what the accounts above set for all their users, which an export with `WOPLimits` leaves out.
+fn inherit(all: &mut [Association]) {
+    let of_accounts = all.iter().filter(|one| one.user.is_none());
+    let accounts = BTreeMap::from_iter(of_accounts.map(|one| (one.account.clone(), one.clone())));
+    for own in all.iter_mut().filter(|one| one.user.is_some()) {
+        let parents = std::iter::successors(accounts.get(&own.account), |one| accounts.get(one.parent.as_ref()?));
+        for above in parents.take(accounts.len()).chain(accounts.get(ROOT)) {
+            if own.user_limits.is_empty() {
+                own.user_limits.clone_from(&above.user_limits);
+            }
+            own.default_qos = own.default_qos.take().or_else(|| above.default_qos.clone());
         }
     }
 }

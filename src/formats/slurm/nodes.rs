@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::conf::Records;
-use super::keys::{IDLE_OF_NODES, IDLE_OF_PARTITIONS};
-use super::record::{Record, Setting, Unmodelled, is_among};
-use super::scheduling::{eviction_mode, whole_number};
-use super::values::{flag, is_none, items};
+use super::keys::{INERT_OF_NODES, INERT_OF_PARTITIONS, is_among};
+use super::record::{Record, Setting};
+use super::records::Records;
+use super::unmodelled::Unmodelled;
+use super::values::{flag, is_none, is_unlimited, items};
 use crate::error::Result;
 use crate::formats::logs::{expand_hosts, gres_gpus, gres_models};
 use crate::sharing::Mode;
@@ -58,16 +58,22 @@ pub(super) fn nodes(records: &Records, unmodelled: &mut Unmodelled) -> Result<In
 
 fn node(mut record: Record, host: &str, unmodelled: &mut Unmodelled) -> Result<Option<Node>> {
     let (of, state) = (format!("node {host}"), record.text("state").unwrap_or_default().to_uppercase());
-    let mut number = |key: &str| whole_number(&mut record, key).map(|number| number.map(u64::from));
+    // `scontrol` shows the sockets of the whole node, where `slurm.conf` gives those of a board.
+    let is_shown = record.get("cpus").is_some_and(|cpus| cpus.key == "CPUTot");
+    let is_filled_last = record.get("weight").is_some_and(|weight| is_unlimited(weight.value.trim()));
+    let mut number = |key: &str| record.whole_number(key).map(|number| number.map(u64::from));
     let (threads, cores) = (number("threadspercore")?.unwrap_or(1), number("corespersocket")?.unwrap_or(1));
     let (boards, on_each_board) = (number("boards")?.unwrap_or(1), number("socketsperboard")?.unwrap_or(1));
-    let sockets = number("sockets")?.unwrap_or(boards * on_each_board);
+    let sockets = match number("sockets")? {
+        Some(sockets) if is_shown => sockets,
+        sockets => boards * sockets.unwrap_or(on_each_board),
+    };
     let all_cpus = number("cpus")?.unwrap_or(sockets.saturating_mul(cores).saturating_mul(threads));
     let (kept_cores, effective_cpus) = (number("corespeccount")?.unwrap_or(0), number("cpuefctv")?);
     // Slurm says 1 MiB where memory is not configured.
     let memory = number("realmemory")?.filter(|mib| *mib > 1);
     let kept_memory = number("memspeclimit")?.unwrap_or(0);
-    let weight = number("weight")?.unwrap_or(1) as u32;
+    let weight = number("weight")?.map_or(if is_filled_last { u32::MAX } else { 1 }, |weight| weight as u32);
     // A site may count a core as one CPU, whatever its threads.
     let cpus_per_core = if all_cpus == sockets.saturating_mul(cores) { 1 } else { threads.max(1) };
     let set_aside = kept_cores.max(listed_cores(&mut record, all_cpus, cpus_per_core)?) * cpus_per_core;
@@ -79,7 +85,7 @@ fn node(mut record: Record, host: &str, unmodelled: &mut Unmodelled) -> Result<O
     if let Some((_, state)) = OUT_OF_USE.into_iter().find(|(start, _)| is(start)) {
         unmodelled.add(format!("State={state}, counted as up throughout"), &of);
     }
-    record.leave(&of, unmodelled, |key, _| is_among(key, IDLE_OF_NODES));
+    record.leave(&of, unmodelled, |key, _| is_among(key, INERT_OF_NODES));
     let size = Resources {
         cpus: Cpus::whole(cpus.min(1_000_000_000)),
         memory: memory.map_or(Bytes::UNLIMITED, |mib| Bytes(mib.saturating_sub(kept_memory).max(1) * Bytes::MIB.0)),
@@ -132,25 +138,30 @@ pub(super) fn members(list: &Setting, records: &Records, nodes: &IndexMap<String
         return Ok((0..nodes.len()).collect());
     }
     let mut members = BTreeSet::new();
-    for name in expand_hosts(list.value.trim())
-        .ok_or_else(|| list.error("a list of hosts").with_help("write it as n[01-16],gpu1"))?
-    {
-        let Some(mut set) = records.node_sets.get(&name).cloned() else {
-            if !records.nodes.contains_key(&name) {
-                let error = list.error(&format!("all nodes of the site: no file describes `{name}`"));
-                return Err(error
-                    .with_help("give --site every file of one cluster, such as the output of `scontrol show node`"));
-            }
+    for name in list.hosts()? {
+        if let Some(set) = records.node_sets.get(&name) {
+            members.extend(members_of_set(set, records, nodes)?);
+        } else if records.nodes.contains_key(&name) {
             members.extend(nodes.get_index_of(&name));
-            continue;
-        };
-        let hosts = set.text("nodes").unwrap_or_default();
-        members.extend(expand_hosts(&hosts).into_iter().flatten().filter_map(|host| nodes.get_index_of(&host)));
-        let feature = set.text("features").map(|feature| as_label(&feature));
-        let is_member = |node: &Node| {
-            hosts.eq_ignore_ascii_case("all") || feature.as_ref().is_some_and(|feature| node.labels.contains(feature))
-        };
-        members.extend(nodes.values().enumerate().filter(|(_, node)| is_member(node)).map(|(place, _)| place));
+        } else {
+            let help = "give --site every file of one cluster. `scontrol show node` hides nodes that are FUTURE or powered \
+                        down, which slurm.conf has";
+            return Err(list.error(&format!("all nodes of the site: no file describes `{name}`")).with_help(help));
+        }
+    }
+    Ok(members)
+}
+
+fn members_of_set(set: &Record, records: &Records, nodes: &IndexMap<String, Node>) -> Result<Vec<usize>> {
+    let mut members = match set.get("nodes").filter(|list| !is_none(list.value.trim())) {
+        Some(list) if list.value.trim().eq_ignore_ascii_case("all") => Vec::from_iter(0..nodes.len()),
+        Some(list) => list.hosts()?.iter().filter_map(|host| nodes.get_index_of(host)).collect(),
+        None => Vec::new(),
+    };
+    if let Some(feature) = set.peek("features") {
+        let has_it =
+            |host: &str| items(records.nodes[host].peek("features").unwrap_or_default()).any(|own| own == feature);
+        members.extend(nodes.keys().enumerate().filter(|(_, host)| has_it(host)).map(|(place, _)| place));
     }
     Ok(members)
 }
@@ -171,25 +182,28 @@ pub(super) fn partitions(
             }
         };
         // The old `Priority` is both.
-        let both = whole_number(&mut record, "priority")?.unwrap_or(1);
+        let both = record.whole_number("priority")?.unwrap_or(1);
         let sharing = record.text("oversubscribe").unwrap_or_default().to_uppercase();
-        if sharing.starts_with("FORCE") && sharing != "FORCE:1" || sharing.starts_with("YES") {
+        // `sinfo` cuts it to eight letters.
+        let is_exclusive = sharing.starts_with("EXCLUSIV");
+        if !is_exclusive && !["", "NO", "FORCE:1"].contains(&sharing.as_str()) {
             unmodelled.add(format!("OverSubscribe={sharing}"), &of);
         }
         let partition = Partition {
             nodes: own_nodes,
-            tier: whole_number(&mut record, "prioritytier")?.unwrap_or(both).min(u16::MAX.into()),
-            priority: whole_number(&mut record, "priorityjobfactor")?.unwrap_or(both),
+            tier: record.whole_number("prioritytier")?.unwrap_or(both).min(u16::MAX.into()),
+            priority: record.whole_number("priorityjobfactor")?.unwrap_or(both),
             is_default: record.read("default", flag, "YES or NO")? == Some(true),
-            is_exclusive: sharing == "EXCLUSIVE",
+            is_exclusive,
             qos: record.name("qos"),
-            mode: eviction_mode(&mut record, &of, unmodelled)?,
-            grace: whole_number(&mut record, "gracetime")?
+            mode: record.eviction_mode(&of, unmodelled)?,
+            grace: record
+                .whole_number("gracetime")?
                 .filter(|seconds| *seconds > 0)
                 .map(|seconds| Time::from_secs(seconds.into())),
         };
         record.leave(&of, unmodelled, |key, value| {
-            is_among(key, IDLE_OF_PARTITIONS) || ["no", "up", "0"].contains(&value)
+            is_among(key, INERT_OF_PARTITIONS) || ["no", "up", "0"].contains(&value)
         });
         partitions.insert(name.clone(), partition);
     }

@@ -5,9 +5,14 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::values::is_none;
+use super::keys::{BEARING_WITH_NO_LIMIT, is_among};
+use super::unmodelled::Unmodelled;
+use super::values::{count, is_none, is_unlimited, items, minutes};
 use crate::error::{Error, Result};
+use crate::formats::logs::expand_hosts;
+use crate::sharing::Mode;
 use crate::table::folded;
+use crate::units::Time;
 
 #[derive(Clone)]
 pub(super) struct Setting {
@@ -24,6 +29,12 @@ impl Setting {
         Error::input(format!("`{}` is `{value}`, which is not {expected}", self.key))
             .in_file(&self.file)
             .at_line(self.line)
+    }
+
+    pub(super) fn hosts(&self) -> Result<Vec<String>> {
+        let help = "write it as n[01-16],gpu1, and split a longer list over several lines";
+        let hosts = expand_hosts(self.value.trim()).filter(|hosts| !hosts.is_empty());
+        hosts.ok_or_else(|| self.error("a list of up to 200,000 hosts").with_help(help))
     }
 }
 
@@ -66,6 +77,10 @@ impl Record {
         self.0.extend(other.0);
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(super) fn has(&self, key: &str) -> bool {
         self.0.contains_key(key)
     }
@@ -77,6 +92,11 @@ impl Record {
 
     pub(super) fn get(&self, key: &str) -> Option<&Setting> {
         self.0.get(key)
+    }
+
+    /// Its value, unless that says that there is none. It stays to be taken.
+    pub(super) fn peek(&self, key: &str) -> Option<&str> {
+        self.get(key).map(|setting| setting.value.trim()).filter(|value| !is_none(value))
     }
 
     pub(super) fn take(&mut self, key: &str) -> Option<Setting> {
@@ -101,48 +121,45 @@ impl Record {
         self.given(key).map(|setting| read(setting.value.trim()).ok_or_else(|| setting.error(expected))).transpose()
     }
 
+    pub(super) fn whole_number(&mut self, key: &str) -> Result<Option<u32>> {
+        self.read(key, count, "a whole number")
+    }
+
+    pub(super) fn time(&mut self, key: &str) -> Result<Option<Time>> {
+        self.read(key, minutes, "a time such as 30, 01:30:00 or 7-0")
+    }
+
+    /// A `PreemptMode`, unless it leaves that to the cluster.
+    pub(super) fn eviction_mode(&mut self, of: &str, unmodelled: &mut Unmodelled) -> Result<Option<Mode>> {
+        let Some(setting) = self.given("preemptmode") else { return Ok(None) };
+        let (value, mut mode) = (setting.value.to_lowercase(), None);
+        for word in items(&value) {
+            match word {
+                "off" => mode = Some(Mode::Off),
+                "cancel" => mode = Some(Mode::Cancel),
+                "requeue" => mode = Some(Mode::Requeue),
+                "suspend" => mode = Some(Mode::Suspend),
+                "cluster" => {}
+                "gang" if value.contains("suspend") => {
+                    unmodelled.add("PreemptMode=SUSPEND,GANG: a suspended job keeps its memory and its nodes", of)
+                }
+                "gang" | "within" | "priority" => unmodelled.add(format!("PreemptMode={}", word.to_uppercase()), of),
+                _ => return Err(setting.error("OFF, CANCEL, REQUEUE or SUSPEND")),
+            }
+        }
+        Ok(mode)
+    }
+
     /// Lists what has not been taken, but for what `is_harmless` passes by its folded key and its lower-case value.
     pub(super) fn leave(self, of: &str, unmodelled: &mut Unmodelled, is_harmless: impl Fn(&str, &str) -> bool) {
         for (key, setting) in self.0 {
             let value = setting.value.trim();
-            if !is_none(value) && !is_harmless(&key, &value.to_ascii_lowercase()) {
+            let is_set = !is_none(value) || (is_unlimited(value) && is_among(&key, BEARING_WITH_NO_LIMIT));
+            if is_set && !is_harmless(&key, &value.to_ascii_lowercase()) {
                 unmodelled.add(format!("{}={value}", setting.key), of);
             }
         }
     }
-}
-
-/// The settings that the scenario has no key for, each with the things that have it.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Unmodelled(IndexMap<String, Vec<String>>);
-
-impl Unmodelled {
-    const LONGEST: usize = 100;
-    const MOST_NAMED: usize = 3;
-
-    /// `of` is empty for a setting of the whole site.
-    pub(crate) fn add(&mut self, setting: impl Into<String>, of: &str) {
-        let mut setting: String = setting.into();
-        if let Some((cut, _)) = setting.char_indices().nth(Self::LONGEST) {
-            setting.replace_range(cut.., "...");
-        }
-        self.0.entry(setting).or_default().extend(Some(of.to_owned()).filter(|of| !of.is_empty()));
-    }
-
-    /// A line for each.
-    pub(crate) fn lines(&self) -> Vec<String> {
-        let line = |(setting, owners): (&String, &Vec<String>)| match owners.len() {
-            0 => setting.clone(),
-            1..=Self::MOST_NAMED => format!("{setting} ({})", owners.join(", ")),
-            all => format!("{setting} ({} and {} more)", owners[0], all - 1),
-        };
-        self.0.iter().map(line).collect()
-    }
-}
-
-/// Whether `key` is one of the words of `list`, where a `*` at the end stands for anything.
-pub(super) fn is_among(key: &str, list: &str) -> bool {
-    list.split_whitespace().any(|word| word.strip_suffix('*').map_or(key == word, |start| key.starts_with(start)))
 }
 
 /// The settings of one line. A value may be in quotes; a word with no `=` belongs to the value before it.

@@ -5,16 +5,17 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
-use super::conf::Records;
+use super::keys::is_among;
 use super::nodes::{Node, members};
-use super::record::{Unmodelled, is_among};
+use super::records::Records;
+use super::unmodelled::Unmodelled;
 use super::values::items;
 use crate::error::Result;
 use crate::table::parse_timestamp;
 use crate::units::Time;
 
-const IDLE: &str = "duration nodecnt corecnt tres state features partitionname watts comment nodename coreids";
-const IDLE_FLAGS: &str = "MAINT SPEC_NODES ALL_NODES IGNORE_JOBS OVERLAP PART_NODES STATIC* NO_HOLD_JOBS*";
+const INERT: &str = "duration nodecnt corecnt tres state features partitionname watts comment nodename coreids";
+const INERT_FLAGS: &str = "MAINT SPEC_NODES ALL_NODES IGNORE_JOBS OVERLAP PART_NODES STATIC* NO_HOLD_JOBS*";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Reservation {
@@ -35,16 +36,14 @@ pub(super) fn reservations(
     let mut all = IndexMap::new();
     for (name, record) in &records.reservations {
         let (mut record, of) = (record.clone(), format!("reservation {name}"));
-        let (head, flags) = (record.take("reservationname"), record.text("flags").unwrap_or_default());
+        let Some(head) = record.take("reservationname") else { continue };
+        let flags = record.text("flags").unwrap_or_default();
         let mut date = |key: &str| record.read(key, parse_timestamp, "a date such as 2026-03-01T08:00:00");
-        let (from, until) = match (date("starttime")?.zip(date("endtime")?), head) {
-            (None, Some(head)) => {
-                return Err(head.error("whole: it lacks a StartTime or an EndTime").with_help("export it again"));
-            }
-            (times, _) => times.unwrap_or_default(),
+        let Some((from, until)) = date("starttime")?.zip(date("endtime")?) else {
+            return Err(head.error("whole: it lacks a StartTime or an EndTime").with_help("export it again"));
         };
         let mut repeat = None;
-        for flag in items(&flags).filter(|flag| !is_among(flag, IDLE_FLAGS)) {
+        for flag in items(&flags).filter(|flag| !is_among(flag, INERT_FLAGS)) {
             match flag {
                 "HOURLY" => repeat = Some(Time::HOUR),
                 "DAILY" => repeat = Some(Time::DAY),
@@ -64,7 +63,7 @@ pub(super) fn reservations(
         };
         let (users, accounts) = (names("users"), names("accounts").iter().map(|name| name.to_lowercase()).collect());
         let nodes = record.given("nodes").map(|list| members(&list, records, nodes)).transpose()?.unwrap_or_default();
-        record.leave(&of, unmodelled, |key, _| is_among(key, IDLE));
+        record.leave(&of, unmodelled, |key, _| is_among(key, INERT));
         // A floating one is always some time ahead, and so has no window to keep.
         if !nodes.is_empty() && from < until && !flags.contains("TIME_FLOAT") {
             all.insert(name.clone(), Reservation { from, until, repeat, nodes, users, accounts });

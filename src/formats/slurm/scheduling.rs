@@ -1,11 +1,15 @@
 //! The settings of the whole site. Their meanings and defaults are those of the manual of `slurm.conf`.
 
-use super::keys::{BEARING, IDLE, IDLE_PARAMETERS};
-use super::record::{Record, Setting, Unmodelled, is_among};
-use super::values::{count, flag, items, minutes};
+use super::keys::{BEARING, INERT, INERT_PARAMETERS, is_among};
+use super::record::{Record, Setting};
+use super::unmodelled::Unmodelled;
+use super::values::{count, flag, items};
 use crate::error::Result;
 use crate::sharing::Mode;
 use crate::units::Time;
+
+const KNOWN_SELECTIONS: &str = "cr_cpu cr_core cr_socket cr_cpu_memory cr_core_memory cr_socket_memory \
+    cr_core_default_dist_block cr_one_task_per_core";
 
 /// What makes one job evict another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,9 +36,10 @@ pub(crate) struct Scheduling {
     /// If not, a job that would be requeued is cancelled.
     pub(crate) requeues: bool,
     pub(crate) requeue_delay: Time,
-    pub(crate) schedules_memory: bool,
+    pub(super) schedules_memory: bool,
     pub(crate) gives_whole_nodes: bool,
-    pub(crate) enforces_limits: bool,
+    /// `None` if no file has the site's settings.
+    pub(crate) enforces_limits: Option<bool>,
 }
 
 impl Scheduling {
@@ -42,35 +47,10 @@ impl Scheduling {
     pub(crate) fn weighs(&self, factor: &str) -> bool {
         self.weights.iter().any(|(key, weight)| *key == factor && *weight > 0)
     }
-}
 
-pub(super) fn whole_number(record: &mut Record, key: &str) -> Result<Option<u32>> {
-    record.read(key, count, "a whole number")
-}
-
-pub(super) fn time(record: &mut Record, key: &str) -> Result<Option<Time>> {
-    record.read(key, minutes, "a time such as 30, 01:30:00 or 7-0")
-}
-
-/// A `PreemptMode`, unless it leaves that to the cluster.
-pub(super) fn eviction_mode(record: &mut Record, of: &str, unmodelled: &mut Unmodelled) -> Result<Option<Mode>> {
-    let Some(setting) = record.given("preemptmode") else { return Ok(None) };
-    let (value, mut mode) = (setting.value.to_lowercase(), None);
-    for word in items(&value) {
-        match word {
-            "off" => mode = Some(Mode::Off),
-            "cancel" => mode = Some(Mode::Cancel),
-            "requeue" => mode = Some(Mode::Requeue),
-            "suspend" => mode = Some(Mode::Suspend),
-            "cluster" => {}
-            "gang" if value.contains("suspend") => {
-                unmodelled.add("PreemptMode=SUSPEND,GANG: a suspended job keeps its memory and its nodes", of)
-            }
-            "gang" | "within" | "priority" => unmodelled.add(format!("PreemptMode={}", word.to_uppercase()), of),
-            _ => return Err(setting.error("OFF, CANCEL, REQUEUE or SUSPEND")),
-        }
+    pub(crate) fn preempts_by(&self, kind: Preempts) -> bool {
+        self.preempts.is_some_and(|(by, _)| by == kind)
     }
-    Ok(mode)
 }
 
 /// `SchedulerParameters`, as settings of their own.
@@ -84,18 +64,24 @@ fn parameters(record: &mut Record) -> Record {
     parameters
 }
 
-/// If no file had the site's settings, its limits are taken to be enforced.
+/// A requeued job waits until its credential has expired, and a second more. The rest of `AuthInfo` may be secret.
+fn requeue_delay(record: &mut Record, parameters: &mut Record) -> Result<Time> {
+    let options = record.text("authinfo").unwrap_or_default();
+    let expires = items(&options).find_map(|option| count(option.strip_prefix("cred_expire=")?));
+    let seconds = parameters.whole_number("requeuedelay")?.or(expires).unwrap_or(120);
+    Ok(Time::from_secs(seconds.into()) + Time::SECOND)
+}
+
 pub(super) fn scheduling(mut record: Record, unmodelled: &mut Unmodelled) -> Result<Scheduling> {
-    let is_known = record.has("clustername") || record.has("schedulertype") || record.has("selecttype");
+    let has_settings = !record.is_empty();
+    record.take("clustername");
     let mut parameters = parameters(&mut record);
     let mut word = |key: &str| record.text(key).unwrap_or_default().to_lowercase();
     let (scheduler, priority, preempt_type) = (word("schedulertype"), word("prioritytype"), word("preempttype"));
     let (select, selected, flags, enforced) =
         (word("selecttype"), word("selecttypeparameters"), word("priorityflags"), word("accountingstorageenforce"));
-    word("clustername");
     let is_multifactor = !priority.ends_with("basic");
-    let mut weight =
-        |key: &str| whole_number(&mut record, key).map(|weight| weight.filter(|_| is_multifactor).unwrap_or(0));
+    let mut weight = |key: &str| record.whole_number(key).map(|weight| weight.filter(|_| is_multifactor).unwrap_or(0));
     let weights = [
         ("age", weight("priorityweightage")?),
         ("size", weight("priorityweightjobsize")?),
@@ -106,11 +92,16 @@ pub(super) fn scheduling(mut record: Record, unmodelled: &mut Unmodelled) -> Res
     if priority.is_empty() && weights.iter().any(|(_, weight)| *weight > 0) {
         unmodelled.add("PriorityType is not set: the weights are taken to count, as they do since Slurm 23.11", "");
     }
+    if has_settings && select.is_empty() {
+        unmodelled.add("SelectType is not set: jobs are taken to share nodes, as they do under cons_tres", "");
+    }
+    let gives_whole_nodes = select.ends_with("linear");
     for flag in items(&flags).filter(|flag| *flag != "fair_tree" && is_multifactor) {
         unmodelled.add(format!("PriorityFlags={}", flag.to_uppercase()), "");
     }
     for option in items(&selected).filter(|option| {
-        !is_among(option, "cr_cpu cr_core cr_socket cr_memory cr_cpu_memory cr_core_memory cr_socket_memory cr_core_default_dist_block cr_one_task_per_core")
+        // Where nodes are shared, counting only memory oversubscribes the CPUs.
+        !(is_among(option, KNOWN_SELECTIONS) || (*option == "cr_memory" && gives_whole_nodes))
     }) {
         unmodelled.add(format!("SelectTypeParameters={}", option.to_uppercase()), "");
     }
@@ -123,36 +114,32 @@ pub(super) fn scheduling(mut record: Record, unmodelled: &mut Unmodelled) -> Res
             None
         }
     };
-    let mode = eviction_mode(&mut record, "", unmodelled)?.filter(|mode| *mode != Mode::Off);
-    let half_life = time(&mut record, "prioritydecayhalflife")?.unwrap_or(Time::DAY * 7);
+    let mode = record.eviction_mode("", unmodelled)?.filter(|mode| *mode != Mode::Off);
+    let half_life = record.time("prioritydecayhalflife")?.unwrap_or(Time::DAY * 7);
     // -1 switches the backfill loop off.
-    let is_off = parameters.has("bfinterval") && parameters.clone().given("bfinterval").is_none();
-    let mut seconds = |key: &str| {
-        whole_number(&mut parameters, key).map(|number| number.map(|number| Time::from_secs(number.into())))
-    };
-    let (backfill_every, requeue_delay) =
-        (seconds("bfinterval")?.unwrap_or(Time::SECOND * 30), seconds("requeuedelay")?);
+    let is_off = parameters.has("bfinterval") && parameters.peek("bfinterval").is_none();
+    let backfill_every = Time::from_secs(parameters.whole_number("bfinterval")?.unwrap_or(30).into());
     let scheduling = Scheduling {
         backfill_every: Some(backfill_every.max(Time::SECOND)).filter(|_| !is_off && !scheduler.ends_with("builtin")),
-        backfill_depth: whole_number(&mut parameters, "bfmaxjobtest")?.unwrap_or(500).clamp(1, 1_000_000),
-        backfill_depth_per_user: whole_number(&mut parameters, "bfmaxjobuser")?.filter(|most| *most > 0),
-        backfill_window: time(&mut parameters, "bfwindow")?.unwrap_or(Time::DAY),
-        max_age: time(&mut record, "prioritymaxage")?.unwrap_or(Time::DAY * 7).max(Time::SECOND),
+        backfill_depth: parameters.whole_number("bfmaxjobtest")?.unwrap_or(500).clamp(1, 1_000_000),
+        backfill_depth_per_user: parameters.whole_number("bfmaxjobuser")?.filter(|most| *most > 0),
+        backfill_window: parameters.time("bfwindow")?.unwrap_or(Time::DAY),
+        max_age: record.time("prioritymaxage")?.unwrap_or(Time::DAY * 7).max(Time::SECOND),
         // With 0, use never fades.
         half_life: if half_life.is_zero() { Time::DAY * 36_500 } else { half_life },
-        priority_every: time(&mut record, "prioritycalcperiod")?.unwrap_or(Time::MINUTE * 5).max(Time::SECOND),
+        priority_every: record.time("prioritycalcperiod")?.unwrap_or(Time::MINUTE * 5).max(Time::SECOND),
         favors_small: record.read("priorityfavorsmall", flag, "YES or NO")? == Some(true),
         preempts: preempts.zip(mode),
-        protect: time(&mut record, "preemptexempttime")?.unwrap_or_default(),
+        protect: record.time("preemptexempttime")?.unwrap_or_default(),
         requeues: record.read("jobrequeue", flag, "0 or 1")? != Some(false),
-        // A requeued job waits until its credential has expired, and a second more.
-        requeue_delay: requeue_delay.unwrap_or(Time::SECOND * 120) + Time::SECOND,
-        schedules_memory: selected.contains("memory") || (selected.is_empty() && select.is_empty()),
-        gives_whole_nodes: select.ends_with("linear"),
-        enforces_limits: !is_known || items(&enforced).any(|word| ["limits", "safe", "all"].contains(&word)),
+        requeue_delay: requeue_delay(&mut record, &mut parameters)?,
+        // The default for shared nodes is CR_Core_Memory.
+        schedules_memory: selected.contains("memory") || (selected.is_empty() && !gives_whole_nodes),
+        gives_whole_nodes,
+        enforces_limits: has_settings.then(|| items(&enforced).any(|word| ["limits", "safe", "all"].contains(&word))),
         weights,
     };
-    parameters.leave("SchedulerParameters", unmodelled, |key, value| is_among(key, IDLE_PARAMETERS) || value == "0");
+    parameters.leave("SchedulerParameters", unmodelled, |key, value| is_among(key, INERT_PARAMETERS) || value == "0");
     leave_the_rest(record, unmodelled);
     Ok(scheduling)
 }
@@ -164,7 +151,7 @@ fn leave_the_rest(record: Record, unmodelled: &mut Unmodelled) {
     record.clone().leave("", unmodelled, |key, value| !is_among(key, BEARING) || is_off(value));
     // The value of a setting that is not known could be a secret.
     for key in
-        record.keys().filter(|(key, _)| !is_among(key, IDLE) && !is_among(key, BEARING)).map(|(_, written)| written)
+        record.keys().filter(|(key, _)| !is_among(key, INERT) && !is_among(key, BEARING)).map(|(_, written)| written)
     {
         unmodelled.add(format!("{key}, which is not a setting that Stratosim knows"), "");
     }

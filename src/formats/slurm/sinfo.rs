@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::conf::Records;
-use super::record::{Record, Setting, is_among};
+use super::keys::is_among;
+use super::record::{Record, Setting};
+use super::records::Records;
 use super::values::is_none;
 use crate::error::{Error, Result};
 use crate::formats::logs::sinfo_nodes;

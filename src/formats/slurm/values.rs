@@ -4,7 +4,11 @@ use crate::units::Time;
 
 /// Whether a value says that there is none, or no limit.
 pub(super) fn is_none(value: &str) -> bool {
-    ["", "(null)", "none", "n/a", "unlimited", "infinite", "-1"].iter().any(|word| value.eq_ignore_ascii_case(word))
+    is_unlimited(value) || ["", "(null)", "none", "n/a"].iter().any(|word| value.eq_ignore_ascii_case(word))
+}
+
+pub(super) fn is_unlimited(value: &str) -> bool {
+    ["unlimited", "infinite", "-1"].iter().any(|word| value.eq_ignore_ascii_case(word))
 }
 
 /// A whole number, which `scontrol` may follow with a unit.

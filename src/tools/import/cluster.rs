@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::names::TableNames;
 use super::usage::{demand, peak, tasks};
 use crate::cluster::Features;
 use crate::formats::{JobLog, LogFormat, MachineGroup, NOMINAL_MEMORY};
@@ -79,14 +80,6 @@ pub(super) fn name_missing_partitions(log: &mut JobLog) {
     }
 }
 
-/// A name that `--set` can spell without quotes, and that no other has.
-pub(super) fn fresh_name<'a>(wanted: &str, taken: impl Iterator<Item = &'a String> + Clone) -> String {
-    let plain = wanted.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
-    let numbered = (2..).map(|number| format!("{plain}-{number}"));
-    let is_free = |name: &String| name != "all" && taken.clone().all(|other| other != name);
-    [plain.clone()].into_iter().chain(numbered).find(is_free).unwrap_or(plain)
-}
-
 impl Cluster {
     pub(super) fn of(log: &JobLog, listed: Option<&[MachineGroup]>, warnings: &mut Vec<String>) -> Self {
         let is_batch = !matches!(
@@ -131,7 +124,7 @@ impl Cluster {
                 cluster.make_room(jobs, &mut pools, warnings);
             }
             let taken = cluster.workloads.iter().map(|workload| &workload.name);
-            let name = fresh_name(partition.as_deref().unwrap_or(ONLY_WORKLOAD), taken);
+            let name = TableNames::beside(taken).fresh(partition.as_deref().unwrap_or(ONLY_WORKLOAD));
             let pools = if is_split { pools } else { Vec::new() };
             cluster.workloads.push(Workload { name, partition: partition.clone(), pools });
         }
@@ -175,7 +168,7 @@ impl Cluster {
     }
 
     fn add(&mut self, name: &str, pool: Pool) -> String {
-        let name = fresh_name(name, self.pools.iter().map(|pool| &pool.name));
+        let name = TableNames::beside(self.pools.iter().map(|pool| &pool.name)).fresh(name);
         self.pools.push(Pool { name: name.clone(), ..pool });
         name
     }

@@ -5,7 +5,7 @@ use crate::units::Time;
 const WIDTH: usize = 110;
 
 #[derive(Default)]
-pub(super) struct Document(pub(super) String);
+pub(super) struct Document(String);
 
 /// A TOML string on one line.
 pub(super) fn quoted(text: &str) -> String {
@@ -15,6 +15,16 @@ pub(super) fn quoted(text: &str) -> String {
 impl Document {
     pub(super) fn line(&mut self, line: impl AsRef<str>) {
         self.0.extend([line.as_ref(), "\n"]);
+    }
+
+    pub(super) fn line_if(&mut self, line: Option<impl AsRef<str>>) {
+        if let Some(line) = line {
+            self.line(line);
+        }
+    }
+
+    pub(super) fn into_text(self) -> String {
+        self.0
     }
 
     pub(super) fn comment(&mut self, text: &str) {

@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::cluster::Pool;
+use super::names::first_few;
 use super::usage::{demand, tasks};
 use crate::report::count;
 use crate::workload::Requires;
 use crate::workload::trace::TraceJob;
-
-const MOST_NAMED: usize = 5;
 
 /// Gives every pool the labels that jobs require and no file gave to any, and frees the jobs that still fit nowhere.
 ///
@@ -30,11 +29,10 @@ pub(super) fn reconcile(
         let is_known = |label: &&str| pools.iter().flat_map(|pool| &pool.features.labels).any(|known| known == label);
         unknown.extend(requires.labels().into_iter().filter(|label| !is_known(label)));
     }
-    if !unknown.is_empty() {
+    if let Some(named) = first_few(unknown.iter().copied()) {
         pools.iter_mut().for_each(|pool| pool.features.labels.extend(unknown.iter().map(|label| (*label).to_owned())));
-        let named = Vec::from_iter(unknown.iter().copied().take(MOST_NAMED)).join("`, `");
         warnings.push(format!(
-            "jobs require {}, such as `{named}`, that no file gives to a node, so every pool has them: take them from the \
+            "jobs require {} ({named}) that no file gives to a node, so every pool has them: take them from the \
              `labels` of the pools that lack them",
             count(unknown.len(), "label")
         ));

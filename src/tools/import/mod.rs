@@ -6,6 +6,7 @@ mod fit;
 mod imported;
 mod jobs_table;
 mod labels;
+mod names;
 mod page;
 mod scenario;
 mod twin;
@@ -49,11 +50,12 @@ pub(crate) struct Request {
 
 pub(crate) fn import(request: &Request) -> Result<Imported> {
     let nodes = request.nodes.as_deref().map(read_sinfo).transpose()?;
-    let site = (!request.site.is_empty()).then(|| read_site(&request.site)).transpose()?;
+    let mut site = (!request.site.is_empty()).then(|| read_site(&request.site)).transpose()?;
     let mut log = read_log(&request.logs, &request.options)?;
-    if let Some(site) = &site {
+    if let Some(site) = &mut site {
         twin::refuse_another_cluster(site, &log).map_err(|error| error.in_file(&request.logs[0]))?;
         log.join_runs();
+        site.spell_users_as(&log.jobs.iter().filter_map(|job| job.user.as_deref()).collect());
     }
     if let Some(largest) = nodes.iter().flatten().filter_map(|group| group.cpus).max() {
         log.widen_exclusive_jobs(largest);
@@ -71,7 +73,7 @@ pub(crate) fn import(request: &Request) -> Result<Imported> {
     let fitted = if request.fit { fit::workloads(&log, older, &cluster, &mut warnings)? } else { Vec::new() };
     let replayed = if window.is_some() { Totals::of(&log.jobs) } else { whole };
     let mut imported = Imported { log, window, cluster, fitted, whole, replayed, warnings };
-    write(request, &site.map(|site| site.files).unwrap_or_default(), &mut imported)?;
+    write(request, &site.map(|site| site.files.read).unwrap_or_default(), &mut imported)?;
     Ok(imported)
 }
 

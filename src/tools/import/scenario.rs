@@ -24,13 +24,12 @@ impl Document {
             self.table("pool", &pool.name);
             self.comment(&pool.basis);
             self.line(format!("machines = {}\ncpus = {}", pool.machines, pool.size.cpus));
-            self.0.extend(pool.memory().map(|memory| format!("memory = \"{memory}\"\n")));
-            self.0.extend((pool.size.gpus.0 > 0).then(|| format!("gpus = {}\n", pool.size.gpus)));
+            self.line_if(pool.memory().map(|memory| format!("memory = \"{memory}\"")));
+            self.line_if((pool.size.gpus.0 > 0).then(|| format!("gpus = {}", pool.size.gpus)));
             self.names("labels", &pool.features.labels);
-            self.0.extend((pool.features.devices > 0).then_some("gpu_sharing = \"device\"\n"));
-            self.0
-                .extend((pool.features.fill_order > 0).then(|| format!("fill_order = {}\n", pool.features.fill_order)));
-            self.0.extend(pool.features.exclusive.then_some("exclusive = true\n"));
+            self.line_if((pool.features.devices > 0).then_some("gpu_sharing = \"device\""));
+            self.line_if((pool.features.fill_order > 0).then(|| format!("fill_order = {}", pool.features.fill_order)));
+            self.line_if(pool.features.exclusive.then_some("exclusive = true"));
         }
     }
 
@@ -82,12 +81,12 @@ pub(super) fn replay(imported: &Imported, source: &str) -> String {
         }
     }
     toml.cluster(cluster);
-    toml.0.extend(cluster.twin.as_ref().map(|twin| twin.rules.as_str()));
+    toml.line_if(cluster.twin.as_ref().map(|twin| twin.rules.trim_end()));
     for workload in &cluster.workloads {
         toml.workload(workload);
         toml.line(format!("trace = \"{JOBS}\""));
-        toml.0.extend(workload.partition.as_deref().map(|partition| format!("partition = {}\n", quoted(partition))));
-        toml.0.extend(cluster.twin.as_ref().map(|_| "apart = \"machine\"  # a job's tasks are its nodes\n"));
+        toml.line_if(workload.partition.as_deref().map(|partition| format!("partition = {}", quoted(partition))));
+        toml.line_if(cluster.twin.as_ref().map(|_| "apart = \"machine\"  # a job's tasks are its nodes"));
         toml.line("load = 1.0  # 1.2 brings the same jobs 20% faster");
     }
     if cluster.is_batch && cluster.twin.is_none() {
@@ -96,7 +95,7 @@ pub(super) fn replay(imported: &Imported, source: &str) -> String {
             "# \"manager.batch.backfill\" = [\"none\", \"easy\", \"conservative\"]\n# [output]\n# by = [\"user\"]",
         );
     }
-    toml.0
+    toml.into_text()
 }
 
 pub(super) fn fitted(imported: &Imported, source: &str) -> String {
@@ -113,7 +112,7 @@ pub(super) fn fitted(imported: &Imported, source: &str) -> String {
         toml.workload(&imported.cluster.workloads[fitted.workload]);
         toml.fit("gap", &gap[0]);
         toml.fit("runtime", &runtime[0]);
-        toml.0.extend((*correlation > 0.0).then(|| format!("correlation = {correlation:.2}\n")));
+        toml.line_if((*correlation > 0.0).then(|| format!("correlation = {correlation:.2}")));
         if let Some(profile) = profile {
             toml.list("profile = ", profile.iter().map(|factor| format!("{factor:.3}")), "");
         }
@@ -122,5 +121,5 @@ pub(super) fn fitted(imported: &Imported, source: &str) -> String {
         toml.values("memory", &fitted.memory, |bytes| format!("\"{}\"", Bytes::from_f64(bytes)));
         toml.values("gpus", &fitted.gpus, |gpus| gpus.to_string());
     }
-    toml.0
+    toml.into_text()
 }

@@ -11,6 +11,7 @@ mod sacct;
 mod sacct_json;
 mod saved_files;
 mod site;
+mod site_defaults;
 mod site_files;
 mod site_nodes;
 mod site_rules;

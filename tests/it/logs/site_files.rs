@@ -53,7 +53,7 @@ c|   b|v|1|
 c| arts||1|
 c|  arts|w|1|
 ";
-    sandbox.write("site/a", tree);
+    sandbox.write("site/a", tree).write("site/q", "Name|Priority\nnormal|0\n");
     jobs(&sandbox, "User|Account|NCPUS", &["u|a|1", "v|b|1", "w|arts|1"]);
     assert_eq!(starts(&sandbox), [0, 10, 0]);
     assert_eq!(warnings(&sandbox), "");

@@ -3,7 +3,7 @@
 use super::small_site::*;
 
 fn daily(from: &str, until: &str) -> String {
-    format!("ReservationName=r StartTime={from} EndTime={until}\n   Nodes=n[1-4] Flags=DAILY Users=ann Accounts=Lab\n")
+    format!("ReservationName=r StartTime={from} EndTime={until}\n   Nodes=n[1-4] Flags=DAILY Accounts=Lab\n")
 }
 
 #[test]
@@ -75,8 +75,8 @@ fn qos_and_accounts_match_in_any_case() {
 
 #[test]
 fn only_preemption_by_qos_needs_the_qos_for_its_victims() {
-    let said =
-        |by: &str, more: &str| warnings(&site(&format!("PreemptType=preempt/{by}\nPreemptMode=REQUEUE\n{more}")));
+    let settings = "AccountingStorageEnforce=none\nPreemptMode=REQUEUE\n";
+    let said = |by: &str, more: &str| warnings(&site(&format!("{settings}PreemptType=preempt/{by}\n{more}")));
     assert_eq!(said("partition_prio", ""), "");
     assert_says(&said("partition_prio", "PriorityWeightQOS=5\n"), &["none has a priority:"]);
     assert_says(&said("qos", ""), &["none has a victim:"]);

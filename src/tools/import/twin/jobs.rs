@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::pools::Met;
+use super::reservations::Met;
 use crate::error::{Error, Result};
 use crate::formats::JobLog;
-use crate::formats::slurm::Site;
+use crate::formats::slurm::{Association, Site};
 use crate::report::count;
 use crate::tools::import::cluster::Pool;
 use crate::tools::import::labels::slots;
+use crate::tools::import::names::first_few;
 use crate::tools::import::usage::tasks;
 use crate::workload::trace::TraceJob;
 
@@ -42,10 +43,8 @@ impl Unknown {
     }
 
     fn warning(&self, kind: &str, default: &str) -> Option<String> {
-        let names = Vec::from_iter(self.0.keys().take(3).map(AsRef::as_ref)).join("`, `");
-        let more = if self.0.len() > 3 { format!(" and {} more", self.0.len() - 3) } else { String::new() };
-        let jobs = count(self.0.values().sum(), "job");
-        (!self.0.is_empty()).then(|| format!("{jobs} named {kind} that the site lacks (`{names}`{more}): {default}"))
+        let (names, jobs) = (first_few(self.0.keys().map(AsRef::as_ref))?, count(self.0.values().sum(), "job"));
+        Some(format!("{jobs} named {kind} that the site lacks ({names}): {default}"))
     }
 }
 
@@ -60,21 +59,17 @@ pub(super) fn give_defaults(
     log: &mut JobLog,
     warnings: &mut Vec<String>,
 ) {
-    let has_nodes = |name: &str| site.partitions.get(name).is_some_and(|partition| !partition.nodes.is_empty());
-    let default = site
-        .partitions
-        .iter()
-        .rfind(|(name, partition)| partition.is_default && has_nodes(name))
-        .map(|(name, _)| Arc::<str>::from(name.as_str()));
+    let has_nodes = |name: &str| site.has_nodes_in(name);
+    let default = site.default_partition().map(Arc::<str>::from);
     let accounts = BTreeSet::from_iter(site.associations.iter().map(|association| association.account.as_str()));
-    let of_users = site
-        .associations
-        .iter()
-        .rev()
-        .filter_map(|one| Some((one.user.as_deref()?, Arc::<str>::from(one.account.as_str()))));
-    let (first_accounts, normal) =
-        (BTreeMap::from_iter(of_users), site.qos.contains_key("normal").then(|| Arc::<str>::from("normal")));
-    let [mut partitions, mut unknown_accounts, mut qos, mut unmet] = <[Unknown; 4]>::default();
+    let mut by_user = BTreeMap::<&str, Vec<&Association>>::new();
+    for association in &site.associations {
+        if let Some(user) = &association.user {
+            by_user.entry(user).or_default().push(association);
+        }
+    }
+    let normal = site.qos.contains_key("normal").then_some("normal");
+    let [mut partitions, mut users, mut unknown_accounts, mut qos, mut unmet] = <[Unknown; 5]>::default();
     for job in &mut log.jobs {
         // The site's own rules give a job its priority.
         job.priority = None;
@@ -101,13 +96,18 @@ pub(super) fn give_defaults(
         if let Some((name, _)) = under_way.filter(|(_, until)| started < *until) {
             terms.reservation = Some(name.as_str().into());
         }
-        terms.account = terms.account.or_else(|| first_accounts.get(job.user.as_deref()?).cloned());
-        terms.qos = terms.qos.or(normal.clone());
+        users.note(job.user.as_ref(), |name| by_user.is_empty() || by_user.contains_key(name));
+        let mut of_user = job.user.as_deref().and_then(|user| by_user.get(user)).into_iter().flatten();
+        let association = of_user.find(|own| terms.account.as_deref().is_none_or(|account| account == own.account));
+        terms.account = terms.account.or_else(|| association.map(|own| own.account.as_str().into()));
+        let default_qos = association.and_then(|own| own.default_qos.as_deref()).or(normal);
+        terms.qos = terms.qos.or_else(|| default_qos.map(Arc::from));
         job.terms = terms.boxed();
     }
     let goes_to = default
         .map_or_else(|| "they may use every node".to_owned(), |name| format!("they are in the default one, `{name}`"));
     warnings.extend(partitions.warning("a partition", &goes_to));
+    warnings.extend(users.warning("a user", "they have one share, and no limits of their own"));
     warnings.extend(unknown_accounts.warning("an account", "it has one share, at the top of the tree, and no limits"));
     warnings.extend(qos.warning("a QOS", "it has priority 0, no limits, and no part in preemption"));
     warnings.extend(unmet.warning("a reservation", "they queue like any other job"));

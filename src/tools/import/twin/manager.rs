@@ -3,6 +3,7 @@
 use crate::formats::slurm::{Preempts, Scheduling, Site, Unmodelled};
 use crate::sharing::Mode;
 use crate::tools::import::document::{Document, time};
+use crate::units::Time;
 
 pub(super) fn write(toml: &mut Document, site: &Site, unmodelled: &mut Unmodelled) {
     let settings = &site.scheduling;
@@ -21,8 +22,8 @@ pub(super) fn write(toml: &mut Document, site: &Site, unmodelled: &mut Unmodelle
     if let Some(every) = settings.backfill_every {
         toml.line(format!("\n[manager.batch.periodic]\nevery = {}  # bf_interval", time(every)));
         toml.line(format!("depth = {}  # bf_max_job_test", settings.backfill_depth));
-        toml.0.extend(
-            settings.backfill_depth_per_user.map(|most| format!("depth_per_user = {most}  # bf_max_job_user\n")),
+        toml.line_if(
+            settings.backfill_depth_per_user.map(|most| format!("depth_per_user = {most}  # bf_max_job_user")),
         );
         toml.line(format!("window = {}  # bf_window", time(settings.backfill_window)));
     }
@@ -34,19 +35,33 @@ pub(super) fn write(toml: &mut Document, site: &Site, unmodelled: &mut Unmodelle
             time(settings.max_age),
             time(settings.priority_every)
         ));
-        toml.0.extend(settings.favors_small.then_some("favor_small = true\n"));
+        toml.line_if(settings.favors_small.then_some("favor_small = true"));
     }
     if let Some((by, mode)) = settings.preempts {
         let by = if by == Preempts::Qos { "qos" } else { "partition" };
         toml.line(format!("\n[manager.preemption]\nby = \"{by}\"\nmode = \"{}\"", in_effect(settings, mode).name()));
-        toml.0.extend(
-            (!settings.protect.is_zero())
-                .then(|| format!("protect = {}  # PreemptExemptTime\n", time(settings.protect))),
+        toml.line_if(
+            protection(site, unmodelled).map(|length| format!("protect = {}  # PreemptExemptTime", time(length))),
         );
         if !settings.requeues {
             unmodelled.add("JobRequeue=0: victims are cancelled, even those submitted with --requeue", "");
         }
     }
+}
+
+/// `PreemptExemptTime`, which Slurm heeds only where it would requeue or cancel.
+fn protection(site: &Site, unmodelled: &mut Unmodelled) -> Option<Time> {
+    let (by, usual) = site.scheduling.preempts.filter(|_| !site.scheduling.protect.is_zero())?;
+    let own_modes = match by {
+        Preempts::Qos => Vec::from_iter(site.qos.values().map(|qos| qos.mode)),
+        Preempts::Partition => Vec::from_iter(site.partitions.values().map(|partition| partition.mode)),
+    };
+    let modes = Vec::from_iter(own_modes.into_iter().flatten().chain([usual]));
+    let is_heeded = modes.contains(&Mode::Requeue) || modes.contains(&Mode::Cancel);
+    if is_heeded && modes.contains(&Mode::Suspend) {
+        unmodelled.add("PreemptExemptTime, taken to protect the jobs that would be suspended too", "");
+    }
+    is_heeded.then_some(site.scheduling.protect)
 }
 
 /// What becomes of a victim under a `PreemptMode`.

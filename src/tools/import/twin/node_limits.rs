@@ -45,10 +45,7 @@ impl<'a> Rooms<'a> {
             let partition = name.map(|name| &site.partitions[name]);
             let is_own = |place: &usize| partition.is_none_or(|partition| partition.nodes.contains(place));
             let sizes = (0..site.nodes.len()).filter(is_own).map(|place| site.nodes[place].size);
-            let mut largest = sizes.fold(Resources::default(), larger);
-            if !site.scheduling.schedules_memory {
-                largest.memory = Bytes::UNLIMITED;
-            }
+            let largest = sizes.fold(Resources::default(), larger);
             let is_exclusive = site.scheduling.gives_whole_nodes || partition.is_some_and(|own| own.is_exclusive);
             Room { largest, is_shared: !is_exclusive && smallest_task.0 <= largest.cpus.0 / 2 }
         };

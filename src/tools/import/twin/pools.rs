@@ -4,19 +4,11 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use crate::cluster::Features;
-use crate::formats::slurm::{Node, Site};
-use crate::tools::import::cluster::{Pool, fresh_name};
-use crate::units::{Bytes, Resources, Time};
-
-/// A reservation as the replay meets it.
-pub(super) struct Met {
-    pub(super) from: Time,
-    pub(super) until: Time,
-    pub(super) repeat: Option<Time>,
-    /// If one of its repeats is under way at time 0: the name of the table for what is left of that, and its end.
-    pub(super) under_way: Option<(String, Time)>,
-}
+use super::reservations::Met;
+use crate::cluster::{Features, MAX_POOLS};
+use crate::formats::slurm::{Node, Site, Unmodelled};
+use crate::tools::import::cluster::Pool;
+use crate::tools::import::names::TableNames;
 
 pub(super) struct Pools {
     pub(super) all: Vec<Pool>,
@@ -26,24 +18,16 @@ pub(super) struct Pools {
 }
 
 impl Pools {
-    pub(super) fn of(site: &Site, reservations: &IndexMap<String, Met>) -> Self {
+    pub(super) fn of(site: &Site, reservations: &IndexMap<String, Met>, unmodelled: &mut Unmodelled) -> Self {
         let reserved = || site.reservations.iter().filter(|(name, _)| reservations.contains_key(*name));
-        let mut alike = IndexMap::<(Node, Vec<bool>), Vec<usize>>::new();
-        for (place, node) in site.nodes.values().enumerate() {
-            let in_partitions =
-                Vec::from_iter(site.partitions.values().map(|partition| partition.nodes.contains(&place)));
-            if in_partitions.is_empty() || in_partitions.contains(&true) {
-                let memory = if site.scheduling.schedules_memory { node.size.memory } else { Bytes::UNLIMITED };
-                let memberships =
-                    in_partitions.into_iter().chain(reserved().map(|(_, one)| one.nodes.contains(&place)));
-                alike
-                    .entry((Node { size: Resources { memory, ..node.size }, ..node.clone() }, memberships.collect()))
-                    .or_default()
-                    .push(place);
-            }
+        let reserved_nodes = Vec::from_iter(reserved().map(|(_, one)| &one.nodes));
+        let mut alike = like_nodes(site, &reserved_nodes, |node| node.weight);
+        if alike.len() > MAX_POOLS {
+            unmodelled.add("Weight, which would divide the nodes into over 10,000 pools", "");
+            alike = like_nodes(site, &reserved_nodes, |_| 0);
         }
         let weights_differ = BTreeSet::from_iter(alike.keys().map(|(node, _)| node.weight)).len() > 1;
-        let mut all = Vec::<Pool>::new();
+        let (mut all, mut table_names) = (Vec::new(), TableNames::default());
         for ((node, _), places) in &alike {
             let hosts = Vec::from_iter(
                 places.iter().filter_map(|place| site.nodes.get_index(*place)).map(|(host, _)| host.as_str()),
@@ -59,7 +43,7 @@ impl Pools {
                 [first, .., last] => format!("The nodes like {first} and {last}."),
                 [] => String::new(),
             };
-            let name = fresh_name(stem(&hosts), all.iter().map(|pool| &pool.name));
+            let name = table_names.fresh(stem(&hosts));
             all.push(Pool { name, machines: hosts.len() as u64, size: node.size, features, basis });
         }
         let names = |members: &BTreeSet<usize>| {
@@ -81,6 +65,25 @@ impl Pools {
             all,
         }
     }
+}
+
+/// The places of the nodes, by what they are and by which partitions and `reserved` sets have them.
+fn like_nodes(
+    site: &Site,
+    reserved: &[&BTreeSet<usize>],
+    weight: fn(&Node) -> u32,
+) -> IndexMap<(Node, Vec<bool>), Vec<usize>> {
+    let mut alike = IndexMap::<_, Vec<_>>::new();
+    for (place, node) in site.nodes.values().enumerate() {
+        let mut memberships =
+            Vec::from_iter(site.partitions.values().map(|partition| partition.nodes.contains(&place)));
+        // No job can run on a node that is in no partition.
+        if memberships.is_empty() || memberships.contains(&true) {
+            memberships.extend(reserved.iter().map(|nodes| nodes.contains(&place)));
+            alike.entry((Node { weight: weight(node), ..node.clone() }, memberships)).or_default().push(place);
+        }
+    }
+    alike
 }
 
 /// What the names of some hosts begin with, without their numbers.

@@ -1,23 +1,17 @@
 //! A site's limits on what runs at once, as quotas.
 //!
 //! Of one kind of limit, Slurm heeds only the first that it finds: in the partition's QOS, in the job's, or in its
-//! association. So a later one counts only the jobs that no earlier one does.
+//! association. A later one still counts the job, but exempts it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
 use super::node_limits::{NodeLimit, Rooms};
-use super::rules::ROOT;
 use crate::formats::JobLog;
-use crate::formats::slurm::{Limits, Qos, Site, Unmodelled};
-use crate::tools::import::cluster::fresh_name;
+use crate::formats::slurm::{Limits, Per, Qos, ROOT, Site, Unmodelled};
 use crate::tools::import::document::Document;
-
-/// By their places in a QOS's limits.
-const GROUP: usize = 0;
-const EACH_USER: usize = 1;
-const KINDS: [(Option<&str>, &str); 3] = [(None, ""), (Some("user"), "-per-user"), (Some("account"), "-per-account")];
+use crate::tools::import::names::TableNames;
 
 /// Whose jobs a quota counts. `None` is all.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -27,6 +21,10 @@ struct Scope<'a> {
     account: Option<&'a str>,
     qos: Option<Vec<&'a str>>,
     partitions: Option<Vec<&'a str>>,
+    exempt_qos: Vec<&'a str>,
+    exempt_partitions: Vec<&'a str>,
+    /// Where it is for some users: the limit that they all have.
+    shared_limit: Option<(&'static str, u64)>,
 }
 
 /// The names that the log's jobs have.
@@ -38,7 +36,7 @@ struct Names<'a> {
 }
 
 /// Each with its limits, and its users if it has only some.
-type Quotas<'a> = IndexMap<(Scope<'a>, Option<(&'static str, u64)>), (Limits, Vec<&'a str>)>;
+type Quotas<'a> = IndexMap<Scope<'a>, (Limits, Vec<&'a str>)>;
 
 pub(super) fn write(toml: &mut Document, site: &Site, log: &JobLog, unmodelled: &mut Unmodelled) {
     let terms = || log.jobs.iter().filter_map(|job| Some((job, job.terms.as_deref()?)));
@@ -55,20 +53,22 @@ pub(super) fn write(toml: &mut Document, site: &Site, log: &JobLog, unmodelled: 
     let mut quotas = Quotas::new();
     of_qos(&mut quotas, site, &names);
     of_associations(&mut quotas, site, &names);
-    if !site.scheduling.enforces_limits && !quotas.is_empty() {
+    if site.scheduling.enforces_limits == Some(false) && !quotas.is_empty() {
         return unmodelled.add("the limits of the QOS and accounts, since AccountingStorageEnforce lacks `limits`", "");
     }
     list_nested_users(site, &names, unmodelled);
-    let (rooms, mut taken) = (Rooms::of(site, log), Vec::new());
-    for ((scope, _), (limits, users)) in quotas {
+    list_qos_with_two_uses(site, log, unmodelled);
+    let (rooms, mut table_names) = (Rooms::of(site, log), TableNames::default());
+    for (scope, (limits, users)) in quotas {
         for (scope, limits) in without_nodes(scope, limits, &rooms, unmodelled) {
-            taken.push(fresh_name(&scope.name, taken.iter()));
-            toml.table("quota", &taken[taken.len() - 1]);
+            toml.table("quota", &table_names.fresh(&scope.name));
             toml.names("users", &users);
             toml.names("accounts", scope.account.as_slice());
             toml.names("qos", &scope.qos.unwrap_or_default());
             toml.names("partitions", &scope.partitions.unwrap_or_default());
-            toml.0.extend(scope.each.map(|each| format!("each = \"{each}\"\n")));
+            toml.names("exempt.qos", &scope.exempt_qos);
+            toml.names("exempt.partitions", &scope.exempt_partitions);
+            toml.line_if(scope.each.map(|each| format!("each = \"{each}\"")));
             for (key, most) in limits {
                 toml.line(if key == "memory" { format!("memory = \"{most}MiB\"") } else { format!("{key} = {most}") });
             }
@@ -120,48 +120,67 @@ fn list_nested_users(site: &Site, names: &Names, unmodelled: &mut Unmodelled) {
     }
 }
 
-/// Those of `all` that `keeps` passes: `Some(None)` if that is all of them, and `None` if it is none.
-fn narrowed<'a>(all: &BTreeSet<&'a str>, keeps: impl Fn(&str) -> bool) -> Option<Option<Vec<&'a str>>> {
-    let kept = Vec::from_iter(all.iter().copied().filter(|name| keeps(name)));
-    if kept.len() == all.len() { Some(None) } else { (!kept.is_empty()).then_some(Some(kept)) }
+/// Slurm has one count for a QOS, whether a job has it as its own or through its partition.
+fn list_qos_with_two_uses(site: &Site, log: &JobLog, unmodelled: &mut Unmodelled) {
+    let (mut of_partitions, mut of_jobs) = (BTreeSet::new(), BTreeSet::new());
+    for job in &log.jobs {
+        let through_partition = job.partition.as_deref().and_then(|name| site.partitions.get(name)?.qos.as_deref());
+        let own = job.terms.as_ref().and_then(|terms| terms.qos.as_deref());
+        of_partitions.extend(through_partition);
+        of_jobs.extend(own.filter(|own| Some(*own) != through_partition));
+    }
+    for name in of_partitions.intersection(&of_jobs) {
+        if site.qos.get(*name).is_some_and(|qos| qos.limits.values().any(|limits| !limits.is_empty())) {
+            unmodelled.add("limits that count its partitions' jobs and its other jobs apart", &format!("QOS {name}"));
+        }
+    }
+}
+
+fn those<'a>(all: impl IntoIterator<Item = &'a str>, keeps: impl Fn(&str) -> bool) -> Vec<&'a str> {
+    all.into_iter().filter(|name| keeps(name)).collect()
+}
+
+/// Whether some of `all` are not among the `exempt`. Where the log names none, no job is exempt.
+fn leaves_some(exempt: &[&str], all: usize) -> bool {
+    exempt.len() < all.max(1)
 }
 
 fn qos_of_partition<'a>(site: &'a Site, partition: &str) -> Option<&'a Qos> {
     site.qos.get(site.partitions.get(partition)?.qos.as_ref()?)
 }
 
-fn has(qos: Option<&Qos>, kind: usize, key: &str) -> bool {
-    qos.is_some_and(|qos| qos.limits[kind].contains_key(key))
+fn has(qos: Option<&Qos>, per: Per, key: &str) -> bool {
+    qos.is_some_and(|qos| qos.limits[&per].contains_key(key))
 }
 
 fn of_qos<'a>(quotas: &mut Quotas<'a>, site: &'a Site, names: &Names<'a>) {
     for (name, qos) in &site.qos {
-        let own_partitions = Vec::from_iter(
-            names.partitions.iter().copied().filter(|one| site.partitions[*one].qos.as_ref() == Some(name)),
-        );
-        for (kind, (each, suffix)) in KINDS.into_iter().enumerate() {
-            for (key, most) in &qos.limits[kind] {
-                let mut add = |scope: Scope<'a>| {
-                    quotas
-                        .entry((Scope { name: format!("{name}{suffix}"), each, ..scope }, None))
-                        .or_default()
-                        .0
-                        .insert(key, *most)
+        let (own, others): (Vec<&str>, Vec<&str>) =
+            names.partitions.iter().partition(|one| site.partitions[**one].qos.as_ref() == Some(name));
+        for (&per, limits) in &qos.limits {
+            let (each, suffix) = match per {
+                Per::Group => (None, ""),
+                Per::User => (Some("user"), "-per-user"),
+                Per::Account => (Some("account"), "-per-account"),
+            };
+            let scope = || Scope { name: format!("{name}{suffix}"), each, ..Scope::default() };
+            for (key, most) in limits {
+                let goes_first = |other: &str| {
+                    other != name && has(site.qos.get(other).filter(|other| other.overrides_partitions), per, key)
                 };
-                let heeded = narrowed(&names.qos, |other| {
-                    other == name || !has(site.qos.get(other).filter(|other| other.overrides_partitions), kind, key)
-                });
-                if let Some(heeded) = heeded.filter(|_| !own_partitions.is_empty()) {
-                    add(Scope { qos: heeded, partitions: Some(own_partitions.clone()), ..Scope::default() });
+                let exempt_qos = those(names.qos.iter().copied(), goes_first);
+                if !own.is_empty() && leaves_some(&exempt_qos, names.qos.len()) {
+                    let scope = Scope { partitions: Some(own.clone()), exempt_qos, ..scope() };
+                    quotas.entry(scope).or_default().0.insert(key, *most);
                 }
-                let is_its_turn = |partition: &str| {
-                    !own_partitions.contains(&partition)
-                        && (qos.overrides_partitions || !has(qos_of_partition(site, partition), kind, key))
-                };
-                if let Some(partitions) =
-                    narrowed(&names.partitions, is_its_turn).filter(|_| names.qos.contains(name.as_str()))
-                {
-                    add(Scope { qos: Some(vec![name]), partitions, ..Scope::default() });
+                let goes_first =
+                    |other: &str| !qos.overrides_partitions && has(qos_of_partition(site, other), per, key);
+                let exempt_partitions = those(others.iter().copied(), goes_first);
+                let holds_some = names.partitions.is_empty() || exempt_partitions.len() < others.len();
+                if names.qos.contains(name.as_str()) && holds_some {
+                    let partitions = (!own.is_empty()).then(|| others.clone());
+                    let scope = Scope { qos: Some(vec![name]), partitions, exempt_partitions, ..scope() };
+                    quotas.entry(scope).or_default().0.insert(key, *most);
                 }
             }
         }
@@ -183,23 +202,28 @@ fn of_associations<'a>(quotas: &mut Quotas<'a>, site: &'a Site, names: &Names<'a
             Some(own) => own.eq_ignore_ascii_case(partition),
             None => user.is_none_or(|user| !by_partition.contains(&(user, account, partition.to_lowercase()))),
         };
-        if association.partition.is_some() && !names.partitions.iter().any(|name| covers(name)) {
+        let covered = those(names.partitions.iter().copied(), covers);
+        if covered.is_empty() && (association.partition.is_some() || !names.partitions.is_empty()) {
             continue;
         }
-        // sacctmgr shows the limits that a user inherits on the user's own row.
-        let of_user = association.user_limits.iter().filter(|_| user.is_some()).map(|limit| (EACH_USER, limit));
-        for (kind, (key, most)) in association.group_limits.iter().map(|limit| (GROUP, limit)).chain(of_user) {
-            let in_partition = |name: &str| covers(name) && !has(qos_of_partition(site, name), kind, key);
-            let Some((qos, partitions)) = narrowed(&names.qos, |name| !has(site.qos.get(name), kind, key))
-                .zip(narrowed(&names.partitions, in_partition))
-            else {
+        let of_user = association.user_limits.iter().filter(|_| user.is_some()).map(|limit| (Per::User, limit));
+        for (per, (key, most)) in association.group_limits.iter().map(|limit| (Per::Group, limit)).chain(of_user) {
+            let exempt_qos = those(names.qos.iter().copied(), |name| has(site.qos.get(name), per, key));
+            let exempt_partitions = those(covered.iter().copied(), |name| has(qos_of_partition(site, name), per, key));
+            if !leaves_some(&exempt_qos, names.qos.len()) || !leaves_some(&exempt_partitions, covered.len()) {
                 continue;
+            }
+            let scope = Scope {
+                name: if user.is_some() { format!("{account}-per-user") } else { account.to_owned() },
+                each: user.map(|_| "user"),
+                account: Some(account).filter(|account| *account != ROOT || user.is_some()),
+                qos: None,
+                partitions: (covered.len() < names.partitions.len()).then(|| covered.clone()),
+                exempt_qos,
+                exempt_partitions,
+                shared_limit: user.map(|_| (*key, *most)),
             };
-            let name = if user.is_some() { format!("{account}-per-user") } else { account.to_owned() };
-            let account = Some(account).filter(|account| *account != ROOT || user.is_some());
-            let scope = Scope { name, each: user.map(|_| "user"), account, qos, partitions };
-            // The users of an account that have the same limit share a quota.
-            let (limits, users) = quotas.entry((scope, user.map(|_| (*key, *most)))).or_default();
+            let (limits, users) = quotas.entry(scope).or_default();
             limits.insert(key, *most);
             users.extend(user.filter(|user| !users.contains(user)));
         }

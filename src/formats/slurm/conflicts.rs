@@ -1,35 +1,71 @@
-//! Several files of one kind. Nothing says which is right, so they may add to each other but not disagree.
+//! Files that contradict each other. Nothing says which is right, so they may add to each other but not disagree.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use indexmap::IndexMap;
 
-use super::conf::Records;
-use super::record::{Record, Setting, is_among};
+use super::keys::is_among;
+use super::kinds::{Kind, SiteFile};
+use super::record::{Record, Setting};
+use super::records::Records;
+use super::sinfo;
 use super::values::is_none;
 use crate::error::{Error, Result};
 
-const BACKUP_ENDINGS: &str = "bak* bk bkp backup* old* orig* save* prev* copy rpmsave rpmnew rpmorig dpkg* ucf*";
-const DIGITS_OF_A_DATE: usize = 6;
 /// What two exports of one site differ in, since they were made at different moments.
 const OF_THE_MOMENT: &str = "state reason comment cpualloc cpuload freemem allocmem alloctres gresused lastbusytime currentwatts \
     avewatts lowestjoules consumedjoules boottime slurmdstarttime nextjobid";
 
-/// Whether its name is that of another of `files`, with an ending such as `.bak`, `~` or a date.
-pub(super) fn is_backup(file: &Path, files: &BTreeSet<PathBuf>) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    name.match_indices(['.', '-', '_', '~']).any(|(at, _)| {
-        let ending = name[at..].trim_start_matches(['.', '-', '_']).to_lowercase();
-        let is_date = ending.chars().filter(char::is_ascii_digit).count() >= DIGITS_OF_A_DATE;
-        (is_date || ending.ends_with('~') || is_among(&ending, BACKUP_ENDINGS))
-            && files.contains(&file.with_file_name(&name[..at]))
-    })
+/// `files` are in the order of their kinds.
+pub(super) fn refuse_any(files: &[SiteFile]) -> Result<()> {
+    refuse_two_clusters(files)?;
+    let names = files.iter().filter_map(|file| file.records.cluster());
+    let of_rows = files.iter().filter_map(|file| file.records.associations.first()?.peek("cluster"));
+    let cluster = names.chain(of_rows).next().unwrap_or_default();
+    files.chunk_by(|a, b| a.kind == b.kind).try_for_each(|alike| refuse_disagreement(alike, cluster))?;
+    refuse_unsized_nodes(files)
+}
+
+fn refuse_two_clusters(files: &[SiteFile]) -> Result<()> {
+    let name = |file: &SiteFile| file.records.cluster().map(str::to_lowercase);
+    for (at, file) in files.iter().enumerate() {
+        for other in &files[..at] {
+            // Several files of one kind may each have a part of the nodes.
+            let both_have_nodes =
+                file.kind != other.kind && !file.records.nodes.is_empty() && !other.records.nodes.is_empty();
+            let shares_a_node = || {
+                let mut like_other = files.iter().filter(|any| any.kind == other.kind);
+                like_other.any(|any| file.records.nodes.keys().any(|host| any.records.nodes.contains_key(host)))
+            };
+            let why = match name(file).zip(name(other)) {
+                Some((own, theirs)) if own != theirs => {
+                    format!("it is of the cluster `{own}`, but {} is of `{theirs}`", other.path.display())
+                }
+                _ if both_have_nodes && !shares_a_node() => {
+                    format!("it has no node in common with {}, so it is of another cluster", other.path.display())
+                }
+                _ => continue,
+            };
+            return Err(Error::input(why).in_file(&file.path).with_help("give --site the files of one cluster"));
+        }
+    }
+    Ok(())
+}
+
+fn refuse_unsized_nodes(files: &[SiteFile]) -> Result<()> {
+    let is_sized = |host: &str| {
+        let sizes = |file: &SiteFile| {
+            file.records.nodes.get(host).is_some_and(|node| file.kind != Kind::Sinfo || node.has("cpus"))
+        };
+        files.iter().any(sizes)
+    };
+    let mut listings = files.iter().filter(|file| file.kind == Kind::Sinfo);
+    listings.try_for_each(|file| sinfo::refuse_missing_cpus(&file.path, &file.records, is_sized))
 }
 
 /// How much of a thing a kind of file says.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Says {
+enum Says {
     /// What it leaves out has its default, so leaving out is disagreeing.
     All,
     /// Some columns, as they were at one moment.
@@ -61,14 +97,16 @@ fn things<'a>(records: &'a Records, cluster: &str) -> Things<'a> {
 }
 
 /// `files` are all of one kind, and of `cluster`.
-pub(super) fn refuse_disagreement(files: &[(&Path, &Records)], says: Says, cluster: &str) -> Result<()> {
+fn refuse_disagreement(files: &[SiteFile], cluster: &str) -> Result<()> {
     if files.len() < 2 {
         return Ok(());
     }
-    let all = Vec::from_iter(files.iter().map(|(_, records)| things(records, cluster)));
-    for (at, (file, records)) in files.iter().enumerate() {
-        for (before, (other_file, other)) in files[..at].iter().enumerate() {
-            let both = [*file, *other_file];
+    let says =
+        if matches!(files[0].kind, Kind::Conf | Kind::Qos | Kind::Associations) { Says::All } else { Says::Some };
+    let all = Vec::from_iter(files.iter().map(|file| things(&file.records, cluster)));
+    for (at, SiteFile { path, records, .. }) in files.iter().enumerate() {
+        for (before, SiteFile { path: other_path, records: other, .. }) in files[..at].iter().enumerate() {
+            let both = [path.as_path(), other_path];
             // A file that names the cluster is a whole configuration, not a part of one.
             let are_whole = records.settings.has("clustername") && other.settings.has("clustername");
             compare("the site", [&records.settings, &other.settings], both, if are_whole { says } else { Says::Some })?;
@@ -80,8 +118,8 @@ pub(super) fn refuse_disagreement(files: &[(&Path, &Records)], says: Says, clust
             for (has, lacks) in [(at, before), (before, at)].into_iter().filter(|_| are_whole) {
                 if let Some((name, own)) = all[has].iter().find(|(name, _)| !all[lacks].contains_key(*name)) {
                     let first = own[0].keys().next().and_then(|(key, _)| own[0].get(key));
-                    let why = format!("it has {name}, which {} lacks", files[lacks].0.display());
-                    return Err(refusal(why, files[has].0, first));
+                    let why = format!("it has {name}, which {} lacks", files[lacks].path.display());
+                    return Err(refusal(why, &files[has].path, first));
                 }
             }
         }
