@@ -115,6 +115,7 @@ impl Scenario {
     }
 
     /// The settings of a point as a JSON object, with `extends`, the overrides and the sweep worked in.
+    #[doc(hidden)]
     pub fn to_json(&self, point: usize) -> Result<String> {
         Ok(serde_json::json!(self.document(point)?.to_toml()).to_string())
     }
@@ -171,11 +172,7 @@ impl Scenario {
         let setup = document.read::<ScenarioSettings>(&[]).and_then(|settings| {
             let setup = settings.check(&self.inputs, &self.plugins);
             let checked = setup.and_then(|setup| {
-                let applies = |wanted: &Requirement| {
-                    let points = || Vec::from_iter((0..self.point_count()).map(|point| self.labels(point)));
-                    !wanted.names_points()
-                        || wanted.scope.pick(&self.axes(), &points()).is_ok_and(|own| own.contains(&point))
-                };
+                let applies = |wanted: &Requirement| wanted.scope.includes(&self.axes(), &self.labels(point));
                 Requirement::check_workloads_if(&self.requirements, &setup, applies).at_key("require").map(|()| setup)
             });
             checked.map_err(|error| document.locate(error))

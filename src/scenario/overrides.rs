@@ -42,6 +42,9 @@ impl Override {
         let mut overrides = Vec::new();
         for assignment in assignments {
             match Self::parse(assignment)? {
+                set if set.path == [UNSET] && !is_label(&set) && is_from_the_flag(assignment, &set.value) => {
+                    overrides.extend(Self::unsetting(&as_the_flag(&set.value))?);
+                }
                 set if set.path == [UNSET] && !is_label(&set) => overrides.extend(Self::unsetting(&set.value)?),
                 set => overrides.push(set),
             }
@@ -121,6 +124,18 @@ impl Override {
         }
         Ok(sets)
     }
+}
+
+fn is_from_the_flag(assignment: &str, value: &Node) -> bool {
+    value.text().is_some_and(|path| assignment == Override::unset_assignment(path))
+}
+
+/// The same path, with errors that quote it as `--unset PATH`.
+fn as_the_flag(value: &Node) -> Node {
+    let path = value.text().unwrap_or_default();
+    let text = format!("--unset {path}");
+    let origin = Origin { span: text.len() - path.len()..text.len(), source: Arc::new(Source { file: None, text }) };
+    Node::new(Value::Text(path.to_owned()), &origin)
 }
 
 pub(super) fn check_version(given: &Node) -> Result<()> {

@@ -89,6 +89,15 @@ impl Selection {
         Ok(picked)
     }
 
+    /// Whether it picks the point with these labels.
+    pub(super) fn includes(&self, axes: &[String], labels: &[String]) -> bool {
+        self.0.iter().all(|(name, wanted)| {
+            let Ok(axis) = axis_named(axes, name) else { return false };
+            let own = IndexSet::from([labels[axis].as_str()]);
+            wanted.iter().any(|wanted| label_meant(wanted, &own).is_some())
+        })
+    }
+
     /// Those of a point's labels on which it has nothing to say.
     pub(super) fn others<'a>(&self, axes: &[String], labels: &'a [String]) -> Vec<&'a str> {
         let open = axes.iter().zip(labels).filter(|(axis, _)| !self.0.contains_key(*axis));

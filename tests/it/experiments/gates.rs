@@ -100,7 +100,9 @@ fn a_workload_need_exist_only_where_it_is_required() {
     let extra = "workload = 'extra'\nat_most = '1h'\nwhere.mix = 'both'
         [sweep.mix]\none = {}\nboth = { 'workload.extra.jobs' = [{ runtime = 1 }] }";
     requiring(extra).succeeds("run s.toml");
-    requiring(&extra.replace("'both'", "'one'")).refuses("check s.toml", &["no workload `extra`"]);
+    for scope in ["'one'", "['both', 'one']"] {
+        requiring(&extra.replace("'both'", scope)).refuses("check s.toml", &["no workload `extra`"]);
+    }
 }
 
 #[test]

@@ -103,6 +103,6 @@ fn what_cannot_be_unset_is_refused_with_its_line() {
         sandbox.write("s.toml", format!("extends = 'base.toml'\n{line}")).refuses("check s.toml", &["line 2", words]);
     }
     sandbox.write("s.toml", format!("unset = 'duration'\n{BASE}")).refuses("check s.toml", &["line 1", "extends none"]);
-    sandbox.refuses("check base.toml --unset durations", &["did you mean `duration`"]);
+    sandbox.refuses("check base.toml --unset durations", &["--unset durations", "did you mean `duration`"]);
     sandbox.refuses("check base.toml --unset pool.p.machines", &["machines"]);
 }
