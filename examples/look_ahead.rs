@@ -18,7 +18,7 @@ pub(crate) struct LookAhead {
 impl LookAhead {
     /// All the waiting up to the horizon, if this job starts now and the oldest go first from then on.
     fn waiting_after(&self, turn: &Turn<'_>, job: JobHandle, tasks: u32) -> Result<f64> {
-        let (mut fork, until) = (turn.fork(), turn.observe().now() + self.horizon);
+        let (mut fork, until) = (turn.look_ahead(), turn.observe().now() + self.horizon);
         fork.act(Action::Place { job, tasks })?;
         loop {
             while let Some(&(job, tasks)) = startable(&mut fork.turn()).first() {

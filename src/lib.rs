@@ -143,7 +143,7 @@ struct SchedulersPage;
 #[doc = include_str!("../docs/reference/library.md")]
 struct LibraryPage;
 
-pub use analysis::PairedComparison;
+pub use analysis::{Best, PairedComparison};
 pub use cli::{Command, Printed, command_line};
 pub use cluster::{Machine, Task};
 pub use engine::Random;

@@ -30,7 +30,7 @@ pub fn command_line(
     guarded(|| Ok(py.detach(|| command.run())))
 }
 
-/// Gives what it would have printed, its warnings, and whether its goal was met.
+/// Prints nothing, and gives its warnings.
 #[pyfunction]
 pub fn capture(
     py: Python<'_>,
@@ -38,11 +38,10 @@ pub fn capture(
     arguments: Vec<OsString>,
     document: Option<String>,
     plugins: &Plugins,
-) -> PyResult<(String, Vec<String>, bool)> {
+) -> PyResult<Vec<String>> {
     let mut command = Command::new(arguments).plugins(&plugins.0);
     if let Some(text) = document {
         command = command.reading(text);
     }
-    let printed = watch.over(py, || command.capture())?;
-    Ok((printed.text().to_owned(), printed.warnings().to_vec(), printed.met_its_goal()))
+    Ok(watch.over(py, || command.capture())?.warnings().to_vec())
 }

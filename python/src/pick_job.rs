@@ -91,7 +91,7 @@ impl JobPicker {
         let run = self.episode.run.observe();
         let mut columns = [(); 3].map(|()| vec![0.0; self.window]);
         for (row, job) in self.rows.iter().filter_map(|job| run.job(*job)).enumerate() {
-            columns[0][row] = job.submitted().as_secs_f64();
+            columns[0][row] = job.submit().as_secs_f64();
             columns[1][row] = job.estimate().as_secs_f64();
             columns[2][row] = job.cpus() * f64::from(job.tasks_waiting());
         }

@@ -80,7 +80,7 @@ pub struct Rule {
 }
 
 impl stratosim::PlacementRule for Rule {
-    fn pick_for<'a>(
+    fn pick_with<'a>(
         &mut self,
         job: &stratosim::JobView<'_>,
         context: &mut stratosim::PolicyContext<'_>,

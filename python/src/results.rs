@@ -71,7 +71,9 @@ impl Results {
         workload: &str,
         highest_is_best: Option<bool>,
     ) -> PyResult<Compared<'py>> {
-        let found = py.detach(|| self.0.compare(by, metric, workload, highest_is_best)).map_err(raised)?;
+        let best =
+            highest_is_best.map(|highest| if highest { stratosim::Best::Highest } else { stratosim::Best::Lowest });
+        let found = py.detach(|| self.0.compare(by, workload, metric, best)).map_err(raised)?;
         Ok((
             to_columns(py, found.pairs())?,
             found.findings().to_vec(),

@@ -20,7 +20,7 @@ const JOB_COLUMNS: [JobColumn; 13] = [
     ("memory_mib", |job| mib(job.memory_bytes())),
     ("gpus", |job| job.gpus()),
     ("priority", |job| job.priority() as f64),
-    ("submit_s", |job| job.submitted().as_secs_f64()),
+    ("submit_s", |job| job.submit().as_secs_f64()),
     ("waited_s", |job| job.waited().as_secs_f64()),
     ("limit_s", |job| seconds(job.limit())),
     ("estimate_s", |job| job.estimate().as_secs_f64()),
@@ -154,11 +154,9 @@ impl Observation {
     }
 
     /// Whether a task of a job could run on a machine, were it up and running no other.
-    fn could_hold(&self, machine: i64, job: &Bound<'_, PyAny>) -> PyResult<bool> {
+    fn could_hold(&self, job: &Bound<'_, PyAny>, on: i64) -> PyResult<bool> {
         let job = handle_of(job)?;
-        self.read(|run| {
-            machine_at(&run, machine).map(|machine| run.job(job).is_some_and(|job| machine.could_hold(&job)))
-        })
+        self.read(|run| machine_at(&run, on).map(|machine| run.job(job).is_some_and(|job| machine.could_hold(&job))))
     }
 
     /// The numbers of `waiting` as a structured array, a row a job. NaN stands for None.
@@ -309,9 +307,10 @@ impl Turn {
 
     /// A `Simulation` in which to try things out. Every decision in it is yours, beginning with the rest of this one.
     ///
-    /// It knows the true future: the same jobs will arrive and take as long, and the same machines will fail.
-    fn fork<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let fork = crate::simulation::Simulation(Held::new(self.held.with_turn(|turn| Ok(turn.fork()))?));
+    /// It knows the true future: the same jobs will arrive and take as long, and the same machines will fail. Its metrics
+    /// leave out the jobs that are over.
+    fn look_ahead<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let fork = crate::simulation::Simulation(Held::new(self.held.with_turn(|turn| Ok(turn.look_ahead()))?));
         py.import("stratosim")?.getattr("Simulation")?.call_method1("_over", (fork,))
     }
 }

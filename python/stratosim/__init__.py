@@ -10,7 +10,7 @@ docs/reference/python.md is the reference, and docs/guides/your-own-scheduler.md
 
 import importlib.util
 
-from ._actions import Action, GiveUp, Pick, Place, Preempt, Start, WakeAfter
+from ._actions import Action, GiveUp, MakeRoom, Pick, Place, Preempt, Start, WakeAfter
 from ._checker import Flaw, check_scheduler
 from ._errors import InputError, Refusal, StratosimWarning
 from ._frame import Frame
@@ -29,7 +29,8 @@ from ._native import (
     Turn,
 )
 from ._policies import Scheduler
-from ._results import PairedComparison, Results, open
+from ._results import PairedComparison, Results
+from ._results import open as open  # not in __all__, where it would hide the builtin
 from ._running import run
 from ._scenario import Scenario
 from ._search import Candidate, Finding, search
@@ -51,6 +52,7 @@ __all__ = [
     "JobView",
     "Machine",
     "MachineView",
+    "MakeRoom",
     "Observation",
     "PairedComparison",
     "Pick",
@@ -73,7 +75,6 @@ __all__ = [
     "check_scheduler",
     "dataset",
     "import_log",
-    "open",
     "plan",
     "run",
     "search",

@@ -33,6 +33,13 @@ class Preempt:
 
 
 @dataclass(frozen=True)
+class MakeRoom:
+    """Evicts for a job's waiting tasks as `[manager.preemption]` says."""
+
+    job: JobView | JobHandle
+
+
+@dataclass(frozen=True)
 class GiveUp:
     """Abandons a job's waiting tasks."""
 
@@ -54,7 +61,7 @@ class Pick:
     job: JobView | JobHandle
 
 
-Action = Place | Start | Preempt | GiveUp | WakeAfter | Pick
+Action = Place | Start | Preempt | MakeRoom | GiveUp | WakeAfter | Pick
 
 
 def carry_out(action: Action, turn: Turn) -> int | None:
@@ -65,6 +72,8 @@ def carry_out(action: Action, turn: Turn) -> int | None:
             turn.start(job, on, tasks)
         case Preempt(job, grace_s):
             turn.preempt(job, grace_s)
+        case MakeRoom(job):
+            turn.make_room(job)
         case GiveUp(job):
             turn.give_up(job)
         case WakeAfter(delay_s, token):
@@ -72,5 +81,5 @@ def carry_out(action: Action, turn: Turn) -> int | None:
         case Pick(job):
             turn.pick(job)
         case _:
-            raise TypeError(f"an action is a Place, Start, Preempt, GiveUp, WakeAfter or Pick, not {action!r}")
+            raise TypeError(f"an action is a Place, Start, Preempt, MakeRoom, GiveUp, WakeAfter or Pick, not {action!r}")
     return None

@@ -40,7 +40,7 @@ def _flags(**options: object) -> list[str]:
 
 
 def _command(words: list[str], document: str | None = None, plugins: _native.Plugins | None = None) -> None:
-    warn(in_background(lambda watch: _native.capture(watch, words, document, plugins or _native.Plugins()))[1])
+    warn(in_background(lambda watch: _native.capture(watch, words, document, plugins or _native.Plugins())))
 
 
 def _command_on(verb: str, recipe: Recipe, flags: list[str]) -> None:
@@ -68,8 +68,8 @@ class Plan:
     figures: dict[str, Any] = field(repr=False)
     #: Each CSV file of its folder by its stem, such as `candidates`.
     tables: dict[str, Frame] = field(repr=False)
-    #: The text of scenario.toml, which runs the winner. Its paths are relative to the folder.
-    scenario: str | None = field(repr=False)
+    #: The text of scenario.toml, which runs the winner.
+    scenario_toml: str | None = field(repr=False)
     #: The text of report.html.
     report: str = field(repr=False)
 
@@ -87,7 +87,7 @@ def plan(
 ) -> Plan:
     """Finds the cheapest way to meet a goal, as `stratosim plan` does.
 
-    `source` is a file, a bundled name, TOML text or a dict. The keywords are those of `run`.
+    `source` is a file, a bundled name, TOML text or a dict. The keywords are those of `run`, but for `progress`.
     """
     recipe = Recipe.of(source).changed(changes)
     with _folder(out) as folder:
@@ -108,7 +108,7 @@ def dataset(
 ) -> Frame:
     """Simulates a scenario into a labelled table for training, as `stratosim dataset` does.
 
-    The keywords are those of `run`.
+    The keywords are those of `run`, but for `progress`.
     """
     recipe = recipe_of(scenario, changes)
     with _folder(out) as folder:
@@ -127,7 +127,7 @@ class Imported:
     #: With `fit`: draws new jobs like them.
     fitted: Scenario | None
     #: All of import.json.
-    summary: dict[str, Any] = field(repr=False)
+    figures: dict[str, Any] = field(repr=False)
     #: The text of report.html.
     report: str = field(repr=False)
 
@@ -139,6 +139,14 @@ class Imported:
 _IMPORTS: list[tempfile.TemporaryDirectory[str]] = []
 
 
+#: The columns of jobs.csv that are text even where every cell is a number.
+_NAMES_OF_JOBS = ("job", "user", "name", "partition", "queue", "after", "pools", "account", "qos", "reservation", "requires")
+
+
+def _paths(given: PathLike | Sequence[PathLike]) -> list[str]:
+    return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
+
+
 def import_log(
     log: PathLike | Sequence[PathLike] | Any,
     *,
@@ -148,6 +156,7 @@ def import_log(
     from_: object = None,
     until: object = None,
     nodes: PathLike | None = None,
+    site: PathLike | Sequence[PathLike] = (),
     strict: bool = False,
     fit: bool = False,
     out: PathLike | None = None,
@@ -162,13 +171,13 @@ def import_log(
     if isinstance(log, Mapping) or column_names(log) is not None:
         frame, log = plain_columns(log), Path(scratch.name, "data frame.parquet")
         _native.write_parquet(frame, log)
-    files = [log] if isinstance(log, str | os.PathLike) else log
     flags = _flags(format=format, until=until, nodes=nodes, strict=strict, fit=fit, out=folder, overwrite=overwrite)
     flags += _flags(**{"from": from_}, columns=",".join(columns) if columns else None)
     flags += [f"--map={ours}={theirs}" for ours, theirs in (map or {}).items()]
-    _command(["import", *flags, "--", *(os.fspath(file) for file in files)])
+    flags += [f"--site={path}" for path in _paths(site)]
+    _command(["import", *flags, "--", *_paths(log)])
     return Imported(
-        _read(folder / "jobs.csv", "job", "user", "name", "partition", "queue", "after", "pools"),
+        _read(folder / "jobs.csv", *_NAMES_OF_JOBS),
         Scenario(folder / "scenario.toml"),
         Scenario(folder / "fitted.toml") if fit else None,
         json.loads(_text(folder / "import.json")),

@@ -92,7 +92,7 @@ def test_a_fork_goes_its_own_way_with_its_own_copy_of_the_scheduler(crowded):
 
 def test_a_scheduler_looks_ahead_in_a_fork():
     def cost(turn, job):
-        fork = turn.fork()
+        fork = turn.look_ahead()
         fork.act(Place(job))
         while fork.next_decision():
             for other in fork.observe().waiting:
@@ -120,6 +120,15 @@ def test_a_scheduler_evicts_by_the_scenarios_rules():
 
     runs = stratosim.run(scenario, set={"manager.kind": "evicting"}, schedulers=[evicting]).runs
     assert (runs["preemptions"][0], runs["wait_max_s"][0], runs["end_s"][0]) == (1, 0, 70)
+
+    simulation = stratosim.Simulation(scenario, set={"manager.kind": "external"})
+    for action in stratosim.Place, stratosim.MakeRoom:
+        assert simulation.next_decision()
+        [job] = simulation.observe().waiting
+        assert simulation.observe().could_hold(job, on=0)
+        simulation.act(action(job))
+    simulation.step_to(6)
+    assert [job.account for job in simulation.observe().running] == ["urgent"]
 
 
 def test_wild_calls_raise_and_never_overfill_a_machine(crowded):

@@ -64,7 +64,7 @@ def test_a_data_frame_is_imported_and_replayed():
     imported = stratosim.import_log(
         log, map={"job": "id", "submit_s": "queued", "runtime_s": "took:min", "cpus": "cores"}
     )
-    assert (list(imported.jobs["job"]), list(imported.jobs["runtime_s"]), imported.summary["jobs"]) == (
+    assert (list(imported.jobs["job"]), list(imported.jobs["runtime_s"]), imported.figures["jobs"]) == (
         ["007", "8"],
         [120, 180],
         2,
@@ -72,3 +72,11 @@ def test_a_data_frame_is_imported_and_replayed():
     assert set(stratosim.run(imported.scenario).runs["jobs_finished"]) == {2}
     with pytest.raises(stratosim.InputError, match="swf"):
         stratosim.import_log(log, format="sfw")
+
+
+def test_a_site_is_imported_and_names_stay_text(tmp_path):
+    (tmp_path / "slurm.conf").write_text("ClusterName=c\nNodeName=n[1-3] CPUs=8\nPartitionName=p Nodes=ALL\n")
+    (tmp_path / "log").write_text("JobID|Submit|Elapsed|NCPUS|Account\n1|2025-03-03T00:00:00|00:10:00|1|007\n")
+    imported = stratosim.import_log(tmp_path / "log", site=tmp_path / "slurm.conf")
+    assert [pool["machines"] for pool in imported.figures["pools"]] == [3]
+    assert list(imported.jobs["account"]) == ["007"]

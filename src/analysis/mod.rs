@@ -11,8 +11,8 @@ mod requirements;
 mod verdicts;
 mod work_done;
 
-pub use compare::PairedComparison;
-pub(crate) use compare::{Best, Comparison};
+pub(crate) use compare::Comparison;
+pub use compare::{Best, PairedComparison};
 pub(crate) use measure::two_figures;
 pub(crate) use page::{ReportOptions, redraw};
 pub(crate) use work_done::{UNFINISHED, WorkDone, WorkRecord, allows};

@@ -41,11 +41,13 @@ impl Command {
     }
 
     /// Gives `--plugin` a meaning: what `load` makes of its files is what scenarios can name.
+    #[doc(hidden)]
     pub fn loading_plugins(self, load: impl Fn(&[PathBuf]) -> Result<Plugins> + Send + Sync + 'static) -> Self {
         Self { load_plugins: Some(Box::new(load)), ..self }
     }
 
     /// With `--plugin`, has `run` go [on workers](crate::Experiment::on_workers).
+    #[doc(hidden)]
     pub fn on_workers(
         self,
         start: impl Fn(&Scenario, usize) -> Result<Box<dyn Workers>> + Send + Sync + 'static,
@@ -54,11 +56,13 @@ impl Command {
     }
 
     /// The words with which a Slurm job starts the same program, if not just the path of this executable.
+    #[doc(hidden)]
     pub fn started_by(self, program: Vec<OsString>) -> Self {
         Self { program: Some(program), ..self }
     }
 
     /// Has `check`, `run`, `dataset` or `plan` read this text, as if it stood in the file that is named.
+    #[doc(hidden)]
     pub fn reading(self, document: String) -> Self {
         Self { document: Some(document), ..self }
     }

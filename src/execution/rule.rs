@@ -8,7 +8,7 @@ use crate::units::MachineId;
 
 /// Chooses a machine for each task. Register one in [`Plugins`](crate::Plugins), and a scenario can name it.
 ///
-/// Write [`pick`](Self::pick) if the task's size is all that you need, and otherwise [`pick_for`](Self::pick_for).
+/// Write [`pick`](Self::pick) if the task's size is all that you need, and otherwise [`pick_with`](Self::pick_with).
 ///
 /// Each run, and each fork of a run, has a clone of its own. A rule sees every machine that fits, so it is slower on
 /// large clusters than the built-in ones.
@@ -22,7 +22,7 @@ pub trait PlacementRule: Clone + Send + Sync + 'static {
     }
 
     /// The same for a task of `job`, with the time and a random stream. The default calls [`pick`](Self::pick).
-    fn pick_for<'a>(
+    fn pick_with<'a>(
         &mut self,
         job: &JobView<'_>,
         context: &mut PolicyContext<'_>,
@@ -56,6 +56,6 @@ impl<R: PlacementRule> AnyRule for R {
     }
 
     fn for_job(&mut self, job: &JobView<'_>, context: &mut PolicyContext<'_>, machines: &[Machine<'_>]) -> MachineId {
-        self.pick_for(job, context, machines).id()
+        self.pick_with(job, context, machines).id()
     }
 }

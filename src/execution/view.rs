@@ -157,7 +157,7 @@ impl<'a> JobView<'a> {
 
     /// When it was submitted.
     #[inline]
-    pub fn submitted(&self) -> Time {
+    pub fn submit(&self) -> Time {
         self.job.spec().submit
     }
 

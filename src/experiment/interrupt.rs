@@ -35,6 +35,7 @@ pub fn interruptible<T>(should_stop: impl Fn() -> bool + Send + Sync + 'static, 
 }
 
 /// Fails if the [`interruptible`] work that this thread is part of should stop. It is for long waits of your own.
+#[doc(hidden)]
 pub fn check_interrupt() -> Result<()> {
     match WATCH.with_borrow(Clone::clone) {
         Some(should_stop) if should_stop() => Err(Error::system("interrupted")),

@@ -121,11 +121,13 @@ impl<'a> Experiment<'a> {
     }
 
     /// Has other processes do the runs, wherever more than one would go on at once. `start` is told how many.
+    #[doc(hidden)]
     pub fn on_workers(self, start: impl Fn(&Scenario, usize) -> Result<Box<dyn Workers>> + Send + Sync + 'a) -> Self {
         Self { start_workers: Some(Box::new(start)), ..self }
     }
 
     /// In one of the [`Workers`]: does the run that `request` names, and gives the answer.
+    #[doc(hidden)]
     pub fn serve(&self, request: &[u8]) -> Result<Vec<u8>> {
         let (request, scenario): (RunRequest, _) = (unpack(request)?, self.scenario);
         let delivery = request.carry_out(scenario, &Arc::new(scenario.setup(request.key.point)?));

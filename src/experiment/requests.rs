@@ -17,6 +17,7 @@ use crate::table::Frame;
 /// Other processes that do an experiment's runs, for policies that cannot share one, as those in Python cannot.
 ///
 /// They are dropped when the runs are done.
+#[doc(hidden)]
 pub trait Workers: Sync {
     /// Has an idle one call [`Experiment::serve`](crate::Experiment::serve) with `request`, and gives its answer. As many
     /// threads call this at once as there are workers.
@@ -44,6 +45,7 @@ pub(super) struct RunRequest {
 pub(super) struct Delivery {
     pub(super) record: RunRecord,
     /// Those that went to memory, without the columns of the point and the replication.
+    #[serde(with = "crate::table::Frames")]
     pub(super) logs: Vec<Frame>,
 }
 

@@ -72,6 +72,7 @@ impl Rewards {
     }
 
     /// How many jobs of a workload, or of `all`, the run will count.
+    #[doc(hidden)]
     pub fn jobs(&self, workload: &str) -> u64 {
         self.jobs.iter().filter(|(name, _)| workload == "all" || name == workload).map(|(_, jobs)| jobs).sum()
     }
@@ -96,6 +97,7 @@ impl Rewards {
     }
 
     /// Whether the run has reached its `duration` with work left, rather than done it all.
+    #[doc(hidden)]
     pub fn is_cut_short(&self, simulation: &Simulation) -> bool {
         let sim = &simulation.sim;
         let is_at_the_end = sim.has_ended() && sim.world().duration == Some(sim.now());

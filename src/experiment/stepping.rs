@@ -95,13 +95,13 @@ impl Simulation {
 }
 
 impl Turn<'_> {
-    /// A copy of the run in which to try things out. Every decision in it is yours, beginning with the rest of this one.
+    /// A fork of the run in which to try things out. Every decision in it is yours, beginning with the rest of this one.
     ///
     /// It copies only what is live, so its metrics leave out the jobs that are over. **It knows the true future**: the
     /// same jobs will arrive and take as long, and the same machines will fail. What a scheduler gains by it is a bound
     /// on what a real one could.
     #[must_use]
-    pub fn fork(&self) -> Simulation {
+    pub fn look_ahead(&self) -> Simulation {
         Simulation::bare(self.0.for_look_ahead())
     }
 }

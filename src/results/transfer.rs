@@ -41,11 +41,13 @@ impl<'de> Deserialize<'de> for RunRecord {
 
 impl Results {
     /// For another process of the same version. Logs that are in a folder stay there, and are known by its path.
+    #[doc(hidden)]
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         pack(&(serde_json::json!(self.outline).to_string(), &self.records, &self.logs))
     }
 
     /// From what [`Self::to_bytes`] gave.
+    #[doc(hidden)]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (outline, records, logs): (String, _, Logs) = unpack(bytes)?;
         let outline =

@@ -77,7 +77,7 @@ pub struct Results {
 pub(crate) enum Logs {
     Dropped,
     /// In the order of the outline's.
-    Kept(Vec<Frame>),
+    Kept(#[serde(with = "crate::table::Frames")] Vec<Frame>),
     InFolder(PathBuf),
 }
 

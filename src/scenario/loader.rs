@@ -65,6 +65,7 @@ impl Loader {
     /// Takes the traces, prices and models that `other` has read as they were then, which makes a variant of it quick to
     /// load. The warnings that reading them gave are not repeated.
     #[must_use]
+    #[doc(hidden)]
     pub fn reusing(self, other: &Scenario) -> Self {
         Self { reused: Some(other.inputs.clone()), ..self }
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::csv_writer::push_plain;
 use super::{Cell, Column, Format, Kind, Reader, TableWriter};
@@ -12,13 +12,13 @@ use crate::error::{Error, Result};
 use crate::store::AtomicFile;
 
 /// A table as named columns of one length.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Frame {
     columns: Vec<(String, Series)>,
 }
 
 /// One column of a [`Frame`]: whole numbers, numbers or texts. Whole numbers of which one is missing are numbers.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Series(Values);
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -26,6 +26,24 @@ enum Values {
     Integers(Vec<i64>),
     Numbers(Vec<f64>),
     Texts { distinct: IndexSet<String, FxBuildHasher>, codes: Vec<u32> },
+}
+
+/// For `#[serde(with)]`, so that frames cross between processes while their layout stays private.
+pub(crate) struct Frames;
+
+impl Frames {
+    pub(crate) fn serialize<S: Serializer>(frames: &[Frame], to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(
+            frames.iter().map(|frame| Vec::from_iter(frame.columns().map(|(name, series)| (name, &series.0)))),
+        )
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Frame>, D::Error> {
+        let frame = |columns: Vec<(String, Values)>| Frame {
+            columns: columns.into_iter().map(|(name, values)| (name, Series(values))).collect(),
+        };
+        Ok(Vec::deserialize(from)?.into_iter().map(frame).collect())
+    }
 }
 
 /// Where the rows of a table go: a file, or a frame.
@@ -64,6 +82,7 @@ impl Frame {
 
     /// Reads a CSV or Parquet table that Stratosim wrote. A column holds numbers if all its cells are numbers or empty,
     /// unless it is named among the `texts`.
+    #[doc(hidden)]
     pub fn read(path: impl AsRef<Path>, texts: &[&str]) -> Result<Self> {
         let mut frame = Self::read_as(path.as_ref(), &[])?;
         for (_, series) in frame.columns.iter_mut().filter(|(name, _)| !texts.contains(&name.as_str())) {
@@ -86,6 +105,7 @@ impl Frame {
     }
 
     /// Writes it whole or not at all.
+    #[doc(hidden)]
     pub fn write_parquet(&self, path: impl AsRef<Path>) -> Result<()> {
         let columns = Vec::from_iter(self.columns().map(|(name, series)| Column::new(name, series.kind())));
         let mut table = TableWriter::new(AtomicFile::create(path.as_ref())?, Format::Parquet, &columns)?;
@@ -127,7 +147,14 @@ impl Series {
         if let Values::Numbers(numbers) = &self.0 { Some(numbers) } else { None }
     }
 
+    /// A row's value, if they are texts and it has so many. A missing one is empty.
+    pub fn text(&self, row: usize) -> Option<&str> {
+        let Values::Texts { distinct, codes } = &self.0 else { return None };
+        Some(&distinct[*codes.get(row)? as usize])
+    }
+
     /// If its values are texts: the distinct ones, and each row's place among them. A missing one is empty.
+    #[doc(hidden)]
     pub fn texts(&self) -> Option<(impl Iterator<Item = &str>, &[u32])> {
         let Values::Texts { distinct, codes } = &self.0 else { return None };
         Some((distinct.iter().map(String::as_str), codes))

@@ -142,7 +142,7 @@ impl JobView {
             cpus: job.cpus(),
             memory_mib: mib(job.memory_bytes()),
             gpus: job.gpus(),
-            submit_s: job.submitted().as_secs_f64(),
+            submit_s: job.submit().as_secs_f64(),
             waited_s: job.waited().as_secs_f64(),
             limit_s: job.limit().map(Time::as_secs_f64),
             estimate_s: job.estimate().as_secs_f64(),

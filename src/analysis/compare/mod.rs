@@ -8,4 +8,5 @@ mod regret;
 mod sentences;
 
 pub use outcome::PairedComparison;
-pub(crate) use pairs::{Best, Comparison};
+pub use pairs::Best;
+pub(crate) use pairs::Comparison;

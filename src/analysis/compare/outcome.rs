@@ -18,14 +18,23 @@ impl Results {
     /// Tests the paired differences between the values of the axis `by`, at each setting of the others.
     ///
     /// By default the highest value is the best of `jobs_finished` and the utilizations, and the lowest of the rest.
-    pub fn compare(
-        &self,
-        by: &str,
-        metric: &str,
-        workload: &str,
-        highest_is_best: Option<bool>,
-    ) -> Result<PairedComparison> {
-        let best = highest_is_best.map(|highest| if highest { Best::Highest } else { Best::Lowest });
+    ///
+    /// ```
+    /// let scenario = stratosim::Scenario::parse(
+    ///     r#"
+    ///     replications = 2
+    ///     pool.cell = { machines = 1, cpus = 1 }
+    ///     workload.w.jobs = [{ runtime = 60 }, { runtime = 60 }]
+    ///     sweep."pool.cell.machines" = [1, 2]
+    ///     "#,
+    /// )?;
+    /// let results = stratosim::Experiment::new(&scenario).run()?;
+    /// let comparison = results.compare("pool.cell.machines", "all", "wait_mean_s", None)?;
+    /// let verdicts = comparison.pairs().columns().find(|(name, _)| *name == "verdict");
+    /// assert_eq!(verdicts.and_then(|(_, column)| column.text(0)), Some("higher"));
+    /// # Ok::<(), stratosim::Error>(())
+    /// ```
+    pub fn compare(&self, by: &str, workload: &str, metric: &str, best: Option<Best>) -> Result<PairedComparison> {
         let comparison = Comparison::named(self, by, workload, metric, best)?;
         Ok(PairedComparison {
             pairs: comparison.pairs_frame()?,

@@ -14,8 +14,11 @@ const SIGNIFICANCE: f64 = 1.0 - CONFIDENCE;
 
 /// Which end of a metric is the good one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Best {
+#[non_exhaustive]
+pub enum Best {
+    /// As of a wait or a cost.
     Lowest,
+    /// As of a utilization.
     Highest,
 }
 

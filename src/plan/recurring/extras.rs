@@ -20,23 +20,23 @@ pub(super) struct Fee {
     /// Of the on-demand price.
     share: f64,
     /// For a machine-hour.
-    most: Option<f64>,
+    max: Option<f64>,
 }
 
 impl Fee {
     pub(super) fn check(written: Option<&Either<f64, Self>>) -> Result<Self> {
         let fee = match written {
             None => Self::default(),
-            Some(Either::Word(share)) => Self { share: *share, most: None },
+            Some(Either::Word(share)) => Self { share: *share, max: None },
             Some(Either::Long(fee)) => *fee,
         };
         require((0.0..=1.0).contains(&fee.share), "share", "must be from 0 to 1: write 25% as 0.25")?;
-        require(fee.most.is_none_or(|most| most >= 0.0), "most", "must be a price that is not negative").map(|()| fee)
+        require(fee.max.is_none_or(|max| max >= 0.0), "max", "must be a price that is not negative").map(|()| fee)
     }
 
     /// For an hour of a machine with this on-demand price, however it is bought.
     pub(super) fn on(self, on_demand: f64) -> f64 {
-        (self.share * on_demand).min(self.most.unwrap_or(f64::INFINITY))
+        (self.share * on_demand).min(self.max.unwrap_or(f64::INFINITY))
     }
 }
 

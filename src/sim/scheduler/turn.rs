@@ -100,6 +100,7 @@ impl Turn<'_> {
 
     /// Whether all the waiting tasks of each job have a place now, were it the only one to start. For many jobs with like
     /// tasks, this is quicker than [`room_for`](Self::room_for).
+    #[doc(hidden)]
     pub fn which_fit(&mut self, jobs: &[JobHandle]) -> Vec<bool> {
         // Like tasks then differ by their quotas and constraints.
         if self.0.state.execution.is_shared() {

@@ -204,7 +204,7 @@ fn emrs_fee_and_the_master_are_in_the_cost_and_a_capped_fee_favours_large_machin
     let with_fee = planned(&sandbox, "--set emr_fee=0.25 --set master=r5.xlarge --set master_cost=true");
     assert_eq!(with_fee["instance"], "r5.xlarge");
     assert_near(with_fee["cost"].as_f64().unwrap(), 2.0 * (96.0 * (0.02 + 0.025) + 0.4 + 0.1), 1e-9);
-    let capped = planned(&sandbox, "--set 'emr_fee={share=0.25,most=0.27}'");
+    let capped = planned(&sandbox, "--set 'emr_fee={share=0.25,max=0.27}'");
     assert_eq!(capped["instance"], "r5.24xlarge");
     assert_near(capped["cost"].as_f64().unwrap(), 2.0 * (96.0 * 0.03 + 0.27), 1e-9);
     sandbox.refuses("check plan.toml --set emr_fee=25", &["0.25"]);
