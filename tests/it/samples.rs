@@ -4,13 +4,16 @@ use std::fs;
 
 use serde_json::Value;
 use stratosim::Results;
+use walkdir::WalkDir;
 
 use crate::support::{Sandbox, assert_near, repository};
 
 fn sample(folder: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    for file in fs::read_dir(repository(&format!("tests/samples/{folder}"))).unwrap().map(Result::unwrap) {
-        sandbox.write(&format!("old/{}", file.file_name().display()), fs::read(file.path()).unwrap());
+    let root = repository(&format!("tests/samples/{folder}"));
+    for file in WalkDir::new(&root).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
+        let name = file.path().strip_prefix(&root).unwrap();
+        sandbox.write(&format!("old/{}", name.display()), fs::read(file.path()).unwrap());
     }
     sandbox
 }
@@ -27,9 +30,15 @@ fn assert_keeps_keys(then: &Value, now: Option<&Value>, key: &str) {
 #[test]
 fn each_kind_of_plan_keeps_its_cost_and_its_keys_and_a_newer_one_is_refused() {
     let sandbox = sample("plans-1");
-    for (kind, cost) in
-        [("fleet", 4.0), ("partition", 140.0), ("recurring", 1.0), ("workflow", 2.0), ("provider", 2.0), ("mix", 1.2)]
-    {
+    for (kind, cost) in [
+        ("fleet", 4.0),
+        ("partition", 140.0),
+        ("recurring", 1.0),
+        ("workflow", 2.0),
+        ("provider", 2.0),
+        ("mix", 1.2),
+        ("recurring-fees", 4.2),
+    ] {
         sandbox.succeeds(&format!("plan old/{kind}.toml --out {kind}"));
         let now = sandbox.json(&format!("{kind}/plan.json"));
         assert_near(now["cost"].as_f64().unwrap(), cost, 1e-6);
@@ -69,9 +78,18 @@ fn an_old_data_set_trains_a_model_that_the_simulator_takes() {
 }
 
 #[test]
-fn scenarios_with_the_keys_of_the_second_release_finish_all_their_jobs() {
+fn scenarios_with_the_keys_of_the_second_release_finish_as_many_jobs() {
     let sandbox = sample("scenarios-1");
-    for (name, jobs) in [("sharing", 26.0), ("site", 6.0), ("buying", 4.0), ("sampling", 20.0), ("gates", 2.0)] {
+    for (name, jobs) in [
+        ("sharing", 26.0),
+        ("site", 6.0),
+        ("buying", 4.0),
+        ("sampling", 20.0),
+        ("gates", 2.0),
+        ("choices", 4.0),
+        ("cancelling", 1.0),
+        ("tiles", 1.0),
+    ] {
         sandbox.succeeds(&format!("run old/{name}.toml --out {name}"));
         assert_eq!(
             sandbox.csv(&format!("{name}/runs.csv")).with("workload", "all").number("jobs_finished"),
@@ -82,7 +100,7 @@ fn scenarios_with_the_keys_of_the_second_release_finish_all_their_jobs() {
 }
 
 #[test]
-fn a_results_folder_with_every_log_opens_keeps_its_columns_and_replays() {
+fn a_results_folder_with_logs_opens_keeps_its_columns_and_replays() {
     let sandbox = sample("results-1-logs");
     let old = Results::open(sandbox.path("old")).unwrap();
     // Of two jobs of a minute, one waits for the other on one machine.
@@ -97,6 +115,25 @@ fn a_results_folder_with_every_log_opens_keeps_its_columns_and_replays() {
     }
     sandbox.succeeds("run old/scenario.toml --unset workload.w --set workload.w.trace=old/jobs.csv --out again");
     assert_eq!(sandbox.csv("again/jobs.csv").numbers("wait_s"), [0.0, 60.0]);
+}
+
+#[test]
+fn shards_with_parquet_logs_merge_and_their_checksums_still_count() {
+    let sandbox = sample("shards-1");
+    sandbox.succeeds("merge old/1 old/2 --out whole");
+    let whole = Results::open(sandbox.path("whole")).unwrap();
+    // In each of two runs, two jobs and a choice after one minute and after two.
+    assert_eq!(["jobs", "decisions"].map(|log| whole.table(log).unwrap().row_count()), [4, 4]);
+    sandbox
+        .write("old/2/parts/1-2.jobs.sha256", "0".repeat(64))
+        .refuses("merge old/1 old/2 --out again", &["1-2.jobs"]);
+}
+
+#[test]
+fn a_provider_model_keeps_its_ranges_and_answers_without_its_history() {
+    let said = sample("provider-model-1-ranges").succeeds("predict old/model.json --job project=p --job cells=50");
+    assert!(said.stdout.contains("beyond the history's 1 to 5"), "{}", said.stdout);
+    assert!(said.stderr.contains("cannot be retrained"), "{}", said.stderr);
 }
 
 #[test]
@@ -115,6 +152,8 @@ fn an_imported_site_replays_and_its_summary_keeps_its_keys() {
     assert!(said.contains("The baseline"), "{said}");
     let jobs = sandbox.csv("old/jobs.csv").0.len() as f64;
     assert_eq!(sandbox.csv("run/runs.csv").with("workload", "all").number("jobs_submitted"), jobs);
+    sandbox.succeeds("run old/fitted.toml --replications 1 --out drawn");
+    assert!(sandbox.csv("drawn/runs.csv").with("workload", "all").number("jobs_finished") > 0.0);
     let site = repository("traces/synthetic-site");
     let (log, window) = (site.join("sacct.txt"), "--from 2025-03-03T09:00 --until 2025-03-03T13:00");
     sandbox.succeeds(&format!("import {log:?} --site {site:?} {window} --out new"));

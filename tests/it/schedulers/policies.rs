@@ -6,7 +6,7 @@ use stratosim::{
 };
 
 use super::InOrder;
-use crate::support::{Rows, Sandbox};
+use crate::support::{Rows, Sandbox, repository};
 
 /// Does nothing before its time.
 #[derive(Clone)]
@@ -45,6 +45,13 @@ fn schedulers_and_their_options_are_swept_beside_built_in_ones() {
 }
 
 #[test]
+fn the_sample_with_a_schedulers_options_runs() {
+    let scenario = loader().load(repository("tests/samples/scenarios-1/options.toml")).unwrap();
+    let results = Experiment::new(&scenario).run().unwrap();
+    assert_eq!(results.estimate(0, "all", "wait_mean_s").unwrap().mean(), 5.0);
+}
+
+#[test]
 fn a_bad_option_or_name_is_an_error_at_its_line() {
     for (line, words) in [
         ("manager = { kind = 'late', options.begn = 1 }", "did you mean `begin`"),
@@ -63,7 +70,7 @@ fn a_bad_option_or_name_is_an_error_at_its_line() {
 struct Whimsical;
 
 impl PlacementRule for Whimsical {
-    fn pick_for<'a>(
+    fn pick_with<'a>(
         &mut self,
         job: &JobView<'_>,
         context: &mut PolicyContext<'_>,
