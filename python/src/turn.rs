@@ -111,7 +111,7 @@ impl Observation {
         self.read(|run| Ok(run.machines().map(MachineView::of).collect()))
     }
 
-    /// The CPUs that no task uses, on the machines that take tasks.
+    /// The CPUs that are neither used nor held, on the machines that take tasks.
     #[getter]
     fn free_cpus(&self) -> PyResult<f64> {
         self.read(|run| Ok(run.free_cpus()))

@@ -258,7 +258,7 @@ impl Cluster {
         if self.is_open(machine) { self.machines[machine.index()].unused } else { Resources::NONE }
     }
 
-    /// The same as [`Self::free_on`], where nothing is locked.
+    /// The same as [`Self::free_on`], with no need of an index.
     #[inline]
     pub(crate) fn unclaimed_on(&self, machine: MachineId) -> Resources {
         self.free.on(machine)

@@ -84,28 +84,28 @@ impl<'a> MachineView<'a> {
         self.capacity().gpus.to_f64()
     }
 
-    /// The CPUs that no task uses.
+    /// The CPUs that no task uses, and that are not held for a job that has evicted others or by an offer.
     #[inline]
     pub fn free_cpus(&self) -> f64 {
-        self.cluster.unused_on(self.id).cpus.to_f64()
+        self.cluster.unclaimed_on(self.id).cpus.to_f64()
     }
 
-    /// The memory that no task uses, or `None` where memory is not a limit.
+    /// The same of its memory, or `None` where memory is not a limit.
     #[inline]
     pub fn free_memory_bytes(&self) -> Option<u64> {
-        self.memory_bytes().map(|_| self.cluster.unused_on(self.id).memory.0)
+        self.memory_bytes().map(|_| self.cluster.unclaimed_on(self.id).memory.0)
     }
 
-    /// The GPUs that no task uses.
+    /// The same of its GPUs.
     #[inline]
     pub fn free_gpus(&self) -> f64 {
-        self.cluster.unused_on(self.id).gpus.to_f64()
+        self.cluster.unclaimed_on(self.id).gpus.to_f64()
     }
 
     /// How many tasks like those of `job` could start on it now, by its quotas and constraints too.
     #[inline]
     pub fn room_for(&self, job: &JobView<'_>) -> u32 {
-        let slots = self.slots(job, self.cluster.unused_on(self.id));
+        let slots = self.slots(job, self.cluster.unclaimed_on(self.id));
         match self.execution.jobs.find(job.handle()) {
             Some(id) if slots > 0 && self.execution.is_shared() => {
                 slots.min(self.execution.slots_on(self.now, id, self.id))

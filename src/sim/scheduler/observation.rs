@@ -78,9 +78,9 @@ impl<'a> Observation<'a> {
         (id.index() < execution.cluster.layout().machine_count()).then(|| MachineView::new(id, execution, self.now()))
     }
 
-    /// The CPUs that no task uses, on the machines that take tasks.
+    /// The CPUs that are neither used nor held, on the machines that take tasks.
     pub fn free_cpus(&self) -> f64 {
-        crate::units::Cpus(self.0.state.execution.cluster.totals().unused_cpus).to_f64()
+        self.0.state.execution.cluster.free_cpus().to_f64()
     }
 
     /// What the run has added up to. Reading it takes the same time however many jobs and machines there are.

@@ -115,6 +115,8 @@ pub(crate) struct Sampling {
     homeless: Vec<JobHandle>,
     /// The jobs that a quota, a constraint or a reservation has kept from the room that their claims reached.
     held_back: BTreeSet<JobHandle>,
+    /// The machines that run nothing, but whose room is held for a job that has evicted others.
+    spoken_for: BTreeSet<MachineId>,
     /// Under preemption, the jobs that have waited, highest priority first.
     by_priority: Option<BTreeSet<(Reverse<i64>, JobHandle)>>,
 }
@@ -143,6 +145,10 @@ impl Scheduler for Sampling {
                 Event::Ended(job) => drop(self.claims.remove(&job)),
                 _ => {}
             }
+        }
+        // No task would stop there to say that the room is no longer held.
+        for machine in std::mem::take(&mut self.spoken_for) {
+            self.run_queue(turn, machine)?;
         }
         self.deliver(turn)?;
         let mut wanting = Vec::new();
@@ -183,6 +189,7 @@ impl Sampling {
             claims: FxHashMap::default(),
             homeless: Vec::new(),
             held_back: BTreeSet::new(),
+            spoken_for: BTreeSet::new(),
             by_priority: evicts.then(BTreeSet::new),
         }
     }
@@ -385,6 +392,9 @@ impl Sampling {
             };
             let worker = &mut self.workers[id.index()];
             if !(worker.held + claim.size).fits(&machine) {
+                if self.by_priority.is_some() && machine.tasks() == 0 {
+                    self.spoken_for.insert(id);
+                }
                 break;
             }
             worker.queue.pop_front();

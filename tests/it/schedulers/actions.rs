@@ -263,3 +263,21 @@ fn no_scheduler_can_hang_a_run() {
     let error = Simulation::new(&spinning, 0, 1).unwrap().run().unwrap_err().to_string();
     assert!(error.contains("`mine`") && error.contains("wake itself less often"), "{error}");
 }
+
+#[test]
+fn room_that_is_held_for_a_job_that_has_evicted_is_not_free() {
+    let mut run = external(
+        "pool.p = { machines = 1, cpus = 4 }\nmanager.preemption.grace = 10
+        workload.w = { runtime = 100, jobs = [{ cpus = 2 }, { cpus = 4, priority = 1 }, { cpus = 1 }] }",
+    );
+    let ([victim, urgent, small], machine) = (waiting(&run).try_into().unwrap(), machines(&run)[0]);
+    let room = |run: &Simulation| {
+        let (state, view) = (run.observe(), run.observe().machine(machine).unwrap());
+        (state.free_cpus(), view.free_cpus(), view.room_for(&state.job(small).unwrap()))
+    };
+    run.act(Action::Place { job: victim, tasks: 1 }).unwrap();
+    assert_eq!(room(&run), (2.0, 2.0, 2));
+    run.act(Action::MakeRoom { job: urgent }).unwrap();
+    assert_eq!(room(&run), (0.0, 0.0, 0));
+    assert_eq!(run.act(Action::Start { job: small, on: &[(machine, 1)] }), Err(Refusal::MachineTooFull(machine)));
+}

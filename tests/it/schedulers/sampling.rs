@@ -87,3 +87,15 @@ fn bad_options_and_gangs_are_refused() {
     sandbox.refuses("check s.toml --set manager.sampling.binding=lat", &["did you mean `late`"]);
     sandbox.refuses("check s.toml --set workload.w.gang=true", &["sampling manager", "gangs"]);
 }
+
+#[test]
+fn a_claim_waits_at_a_machine_whose_room_is_held_for_a_job_that_has_evicted() {
+    let scenario = "manager = { kind = 'sampling', sampling.binding = 'batch', preemption.grace = 10 }
+        pool = { held = { machines = 1, cpus = 4 }, busier = { machines = 1, cpus = 4 } }
+        workload.w = { runtime = 100, jobs = [{ cpus = 2, pools = 'held' }, { tasks = 3, pools = 'busier' }] }
+        workload.urgent.jobs = [{ submit = 1, runtime = 5, cpus = 4, priority = 1, pools = 'held' }]
+        workload.small.jobs = [{ submit = 2, runtime = 1 }]";
+    let run = finished(&Scenario::parse(scenario).unwrap());
+    // The victim leaves at 11 s, and the urgent job ends at 16 s.
+    assert_eq!(run.metrics().get("small", "wait_mean_s"), Some(14.0));
+}
