@@ -14,6 +14,12 @@ fn scaled_for(pools: &[Pool], index: usize) -> impl Iterator<Item = usize> {
     std::iter::once(index).chain(covered).filter(|pool| pools[*pool].scales())
 }
 
+/// Whether one of a pool's stand-ins has just been launched, and has no task yet.
+fn has_a_new_stand_in(context: &FleetContext<'_>, index: usize) -> bool {
+    let mut stand_ins = context.stand_ins_of(index).flat_map(|pool| &context.fleet.pools[pool].live);
+    stand_ins.any(|(launch, machine)| *launch == context.now && context.execution.cluster.tasks_on(*machine) == 0)
+}
+
 impl Provisioner {
     /// Starts a machine's idle clock.
     pub(crate) fn machine_emptied(&mut self, now: Time, pools: &[Pool], fleet: &Fleet, machine: MachineId) {
@@ -122,16 +128,17 @@ impl Provisioner {
                 self.has_stand_ins(context, *scaled, index) && self.stand_ins_came_in_spite_of(context, machine)
             };
             let shrinks = self.pool_to_shrink(context, index).filter(|scaled| !is_wanted && !would_undo(scaled));
+            // While the pool has stand-ins it would launch this machine again, so one of those goes in its place.
+            let has_stand_ins = shrinks.is_some_and(|scaled| self.has_stand_ins(context, scaled, index));
             // Packing only guesses where tasks will go, so the manager has the first word on a new machine.
-            let is_new = context.fleet.slots[machine.index()].launch == context.now;
+            let is_new = context.fleet.slots[machine.index()].launch == context.now
+                || has_stand_ins && has_a_new_stand_in(context, index);
             let too_soon = is_new && context.decision_due;
             self.awaits_decision |= too_soon;
             let Some(scaled) = shrinks.filter(|_| !too_soon) else {
                 self.pools[index].expired.push(machine);
                 continue;
             };
-            // While the pool has stand-ins it would launch this machine again, so one of those goes in its place.
-            let has_stand_ins = self.has_stand_ins(context, scaled, index);
             self.pools[scaled].wanted -= 1;
             if is_new {
                 self.pools[scaled].launched_in_vain = Some(context.situation());

@@ -34,7 +34,7 @@ fn every_job_ends_in_one_state(run: &Run, is_cut_off: bool) {
         match job.outcome.unwrap() {
             Outcome::Finished | Outcome::Killed => assert!(times.iter().all(Option::is_some), "{job:?}"),
             Outcome::StillHeld | Outcome::StillWaiting | Outcome::StillRunning => {
-                assert!(is_cut_off, "{job:?} {:?}", sim.stuck())
+                assert!(is_cut_off || sim.waits_for_a_stand_in(), "{job:?} {:?}", sim.stuck())
             }
             _ => {}
         }

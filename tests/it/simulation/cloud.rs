@@ -170,3 +170,14 @@ fn a_run_that_is_left_without_machines_ends_when_the_last_one_goes() {
         assert_eq!((all.number("end_s"), all.number("jobs_unfinished")), (3600.0, 1.0), "{goes}");
     }
 }
+
+#[test]
+fn a_stand_in_is_not_launched_and_released_for_ever_beside_an_empty_machine_that_a_quota_bars() {
+    let ran = run("manager = { kind = 'batch', batch.backfill = 'none' }
+        pool.a = { cpus = 1, scale.max = 4, market.availability = [[0, 2]] }
+        pool.spare = { cpus = 1, fallback.for = 'a' }
+        quota.q = { tasks = 1, pools = 'a' }
+        workload.w = { runtime = 100, jobs = [{}, { submit = 1 }, { submit = 2 }, { submit = 3, pools = 'a' }] }");
+    assert_eq!(ran.all().number("jobs_finished"), 4.0);
+    assert_eq!(ran.starts(3), [0.0, 1.0, 2.0]);
+}
