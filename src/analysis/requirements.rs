@@ -35,6 +35,12 @@ impl Results {
         failures.into_iter().map(|(_, sentence)| sentence).collect()
     }
 
+    /// What to say if none is unmet, so that a log shows which there were.
+    pub(crate) fn all_that_holds(&self) -> Option<String> {
+        let each = Vec::from_iter(self.outline.requirements().iter().map(Requirement::to_string));
+        (!each.is_empty()).then(|| format!("Every requirement holds: {}.", each.join("; ")))
+    }
+
     /// The work of each point. A requirement allows its losses only where it applies and holds.
     pub(super) fn work_by_point(&self) -> Vec<WorkRecord> {
         let requirements = self.outline.requirements();
@@ -58,7 +64,7 @@ impl Results {
     fn unproven(&self, wanted: &Requirement, [point, baseline]: [usize; 2], work: &[WorkRecord]) -> Option<String> {
         let (measure, side) = (Measure::of_metric(&wanted.workload, wanted.metric), wanted.baseline.as_ref()?.side);
         let values = |point: usize| self.at(point).iter().map(|run| measure.of(run)).collect::<Option<Vec<f64>>>();
-        let Some((own, other)) = values(point).zip(values(baseline)) else { return Some(NO_VALUE.to_owned()) };
+        let Some((own, other)) = values(point).zip(values(baseline)) else { return Some(no_value(wanted)) };
         let is_called_better = (side == Ordering::Less) == (Best::for_metric(measure.name()) == Best::Lowest);
         let [better, worse] = if is_called_better { [point, baseline] } else { [baseline, point] };
         if work[better].loses_more_than(&work[worse]) {
@@ -88,7 +94,15 @@ impl Results {
     }
 }
 
-const NO_VALUE: &str = "it has no value in some run";
+fn no_value(wanted: &Requirement) -> String {
+    let needs = match wanted.metric.metric().name {
+        "cost" => ", as when no pool has a `price`",
+        "energy_kwh" => ", as when no pool has a `power`",
+        "carbon_kg" | "energy_cost" => ", as when no pool has a `grid`",
+        _ => "",
+    };
+    format!("it has no value in some run{needs}")
+}
 
 /// How the runs of one point miss a requirement's bounds, if they do.
 fn shortfall(wanted: &Requirement, runs: &[RunRecord]) -> Option<String> {
@@ -99,7 +113,7 @@ fn shortfall(wanted: &Requirement, runs: &[RunRecord]) -> Option<String> {
             .then(|| format!("{misses} of {} runs miss it", runs.len()));
     }
     match values.collect::<Option<Vec<f64>>>().as_deref().and_then(mean) {
-        None => Some(NO_VALUE.to_owned()),
+        None => Some(no_value(wanted)),
         Some(mean) => (!wanted.admits(Some(mean))).then(|| format!("the mean is {}", number(mean))),
     }
 }

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::experiment::{StartWorkers, Workers};
 use crate::scenario::{Node, Plugins, Scenario};
 use crate::tools::bundle::Example;
+use crate::tools::import::REPLAY;
 
 type LoadPlugins = dyn Fn(&[PathBuf]) -> Result<Plugins> + Send + Sync;
 
@@ -74,6 +75,12 @@ impl Command {
     pub(super) fn document(&self, file: &Path) -> Result<Node> {
         if let Some(text) = &self.document {
             return Node::from_text(text, file);
+        }
+        let within = file.join(REPLAY);
+        if within.is_file() {
+            return Err(Error::input("it is a folder")
+                .in_file(file)
+                .with_help(format!("name its scenario, {}", within.display())));
         }
         Node::load(file).map_err(|error| match Example::meant_by(file).filter(|_| !file.is_file()) {
             Some(example) => error.with_help(format!(

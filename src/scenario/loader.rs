@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::inputs::Inputs;
-use super::node::Node;
+use super::node::{Node, Origin};
 use super::overrides::Override;
 use super::requirement::{Requirement, RequirementSettings};
 use super::settings::ScenarioSettings;
@@ -163,6 +163,7 @@ impl Loader {
         let inputs = self.inputs.clone().or_else(reused).unwrap_or_default();
         self.plugins.inputs.iter().for_each(|(name, content)| inputs.note_text_once(name, content));
         self.plugins.trace_files().for_each(|(file, name)| inputs.name(file, name));
+        swept_over(&document, &axes).for_each(|warning| inputs.warn(warning));
         let first_point = super::overlaid(&document, axes.iter().map(|axis| axis.step(0)))?;
         if let Some(sample) = sample {
             let seed = first_point.get("seed").map_or(Ok(1), |seed| seed.read(&["seed"]))?;
@@ -170,6 +171,7 @@ impl Loader {
         }
         let settings: ScenarioSettings = super::overlaid(&document, axes.iter().map(|axis| axis.step(0)))?.read(&[])?;
         let (replications, requirements) = experiment_settings(&settings).map_err(|error| document.locate(error))?;
+        requirements.iter().filter_map(Requirement::doubt).for_each(|warning| inputs.warn(warning));
         let output = settings.output.unwrap_or_default();
         let scenario = Scenario {
             base: document,
@@ -197,6 +199,18 @@ impl Scenario {
     pub fn parse(text: &str) -> Result<Self> {
         Loader::new().parse(text)
     }
+}
+
+/// A warning for each key that a file sets in vain, since a file that it extends sweeps it.
+fn swept_over(document: &Node, axes: &[sweep::Axis]) -> impl Iterator<Item = String> {
+    let is_own = |origin: &Origin| Arc::ptr_eq(&origin.source, &document.origin.source);
+    axes.iter().filter(move |axis| axis.origin.source.file.is_some() && !is_own(&axis.origin)).filter_map(move |axis| {
+        let [name] = &axis.columns[..] else { return None };
+        let set = path::split(name)?.iter().try_fold(document, |node, key| node.get(key))?;
+        (is_own(&set.origin) && set.table().is_none() && axis.len() > 1).then(|| {
+            format!("`{name}` has no effect, since the file that is extended sweeps it: add `unset = \"{name}\"`")
+        })
+    })
 }
 
 fn experiment_settings(settings: &ScenarioSettings) -> Result<(u64, Vec<Requirement>)> {

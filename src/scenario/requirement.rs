@@ -184,7 +184,7 @@ impl RequirementSettings {
             }
         };
         let is_one_point = !baseline.labels.is_empty() && baseline.labels.is_single();
-        let message = "must give one value for an axis or more, such as { \"manager.kind\" = \"batch\" }";
+        let message = "must name one point, by one value for each axis in which it differs, such as { \"manager.kind\" = \"batch\" }";
         require(is_one_point, &baseline.key(), message).map(|()| Some(baseline))
     }
 }
@@ -204,6 +204,18 @@ impl Requirement {
         })
     }
 
+    /// A warning if a share has its bound in percent, which an upper bound would pass unnoticed.
+    pub(crate) fn doubt(&self) -> Option<String> {
+        let metric = self.metric.metric();
+        let bound =
+            self.at_most.into_iter().chain(self.at_least).find(|bound| *bound > 1.0 && metric.unit == "share")?;
+        Some(format!(
+            "`{}` is a share from 0 to 1, but is required against {bound}: for {bound}%, write {}",
+            metric.name,
+            bound / 100.0
+        ))
+    }
+
     /// Whether it has a `where` or a comparison.
     pub(crate) fn names_points(&self) -> bool {
         !self.scope.is_empty() || self.baseline.is_some()
@@ -213,7 +225,15 @@ impl Requirement {
     pub(crate) fn cases(&self, axes: &[String], points: &[Vec<String>]) -> Result<Vec<Case>> {
         let pick = |selection: &Selection| {
             let note = "if `--set` has narrowed the sweep, `--unset require` leaves the requirements out";
-            selection.pick(axes, points).map_err(|error| error.noting(note.to_owned()))
+            let picked = selection.pick(axes, points);
+            if selection.names("workload") && picked.is_err() {
+                return Err(Error::input("picks points, not workloads")
+                    .with_help("give the requirement a `workload` of its own"));
+            }
+            let is_narrow = |axis: usize| {
+                selection.names(&axes[axis]) && points.iter().all(|labels| labels[axis] == points[0][axis])
+            };
+            picked.map_err(|error| if (0..axes.len()).any(is_narrow) { error.noting(note.to_owned()) } else { error })
         };
         let own = pick(&self.scope).at_key("where")?;
         let Some(baseline) = &self.baseline else {

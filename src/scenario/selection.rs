@@ -11,7 +11,7 @@ use crate::error::{Error, Result, suggestion};
 
 /// The labels that a point may have, by axis. An axis that is not named may have any.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(from = "Map<String, Value>")]
+#[serde(try_from = "Value")]
 pub(crate) struct Selection(IndexMap<String, Vec<String>>);
 
 /// The values of a table as text, by their paths. As in a sweep, a name with dots needs no quotes.
@@ -43,9 +43,16 @@ pub(crate) fn axis_named(axes: &[String], name: &str) -> Result<usize> {
     })
 }
 
-impl From<Map<String, Value>> for Selection {
-    fn from(table: Map<String, Value>) -> Self {
-        Self(flattened(table).into_iter().collect())
+impl TryFrom<Value> for Selection {
+    type Error = &'static str;
+
+    fn try_from(written: Value) -> Result<Self, Self::Error> {
+        let Value::Object(table) = written else {
+            return Err(
+                "expected a table of values by axis, such as { \"manager.kind\" = \"batch\" }; a bound is `at_most` or `at_least`",
+            );
+        };
+        Ok(Self(flattened(table).into_iter().collect()))
     }
 }
 
@@ -56,6 +63,10 @@ impl Selection {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub(super) fn names(&self, axis: &str) -> bool {
+        self.0.contains_key(axis)
     }
 
     /// Each label that it names, after its axis.

@@ -23,9 +23,9 @@ pub(super) fn add(view: &View, whole: &Results, page: &mut Page) {
     if let Some(verdict) = results.verdict_on_baseline() {
         page.finding(verdict);
     }
-    let (unmet, required) = (whole.unmet_requirements(), whole.outline.requirements().len());
-    if required > 0 && unmet.is_empty() {
-        page.finding("Every requirement holds.");
+    let unmet = whole.unmet_requirements();
+    if let Some(sentence) = whole.all_that_holds().filter(|_| unmet.is_empty()) {
+        page.finding(sentence);
     }
     let more =
         (unmet.len() > MOST_FAILURES).then(|| format!("{} more failed", count(unmet.len() - MOST_FAILURES, "check")));

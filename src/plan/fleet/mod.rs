@@ -81,6 +81,7 @@ fn check(plan: &Node, common: &Common) -> Result<Box<dyn Problem>> {
     let measure = [("carbon_kg", GridMeasure::Carbon), ("energy_cost", GridMeasure::Price)]
         .into_iter()
         .find(|(name, _)| *name == minimize);
+    judge.requirements().iter().filter_map(Requirement::doubt).for_each(|warning| common.inputs.warn(warning));
     for point in grid::points_to_check(&scenario, budget) {
         let setup = scenario.setup(point)?;
         Requirement::check_workloads(judge.requirements(), &setup).at_key("require")?;

@@ -116,6 +116,7 @@ pub(super) fn check(plan: &Node, common: &Common) -> Result<Box<dyn Problem>> {
     }
     let requirements = search.check()?.requirements().to_vec();
     Requirement::check_workloads(&requirements, &setup).at_key("require")?;
+    requirements.iter().filter_map(Requirement::doubt).for_each(|warning| common.inputs.warn(warning));
     if requirements.is_empty() {
         common.inputs.warn("nothing is required, so the cheapest wins however slow it is: add `require`".to_owned());
     }

@@ -55,6 +55,7 @@ pub(crate) fn import(request: &Request) -> Result<Imported> {
     if let Some(site) = &mut site {
         twin::refuse_another_cluster(site, &log).map_err(|error| error.in_file(&request.logs[0]))?;
         log.join_runs();
+        site.files.of_no_kind.retain(|file| !request.logs.contains(file));
         site.spell_users_as(&log.jobs.iter().filter_map(|job| job.user.as_deref()).collect());
     }
     if let Some(largest) = nodes.iter().flatten().filter_map(|group| group.cpus).max() {

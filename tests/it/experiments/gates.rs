@@ -96,6 +96,14 @@ fn labels_that_are_equal_as_numbers_are_told_apart() {
 }
 
 #[test]
+fn a_run_lists_the_requirements_that_hold_and_doubts_a_share_in_percent() {
+    let sandbox = requiring("at_most = '1h'\n[[require]]\nmetric = 'cpu_utilization'\nat_most = 30");
+    let said = sandbox.succeeds("run s.toml");
+    assert!(said.stdout.contains("at most 3600; cpu_utilization at most 30."), "{}", said.stdout);
+    assert!(said.stderr.contains("for 30%, write 0.3"), "{}", said.stderr);
+}
+
+#[test]
 fn a_workload_need_exist_only_where_it_is_required() {
     let extra = "workload = 'extra'\nat_most = '1h'\nwhere.mix = 'both'
         [sweep.mix]\none = {}\nboth = { 'workload.extra.jobs' = [{ runtime = 1 }] }";
@@ -113,7 +121,8 @@ fn a_requirement_that_could_never_be_judged_is_refused_before_any_run() {
         ("where = { pool.p.machines = [] }\nat_most = 1", "no point"),
         ("lower_than = { pool.p.machines = [1, 2] }", "one value"),
         ("lower_than = {}", "one value"),
-        ("lower_than = 3", "a table"),
+        ("lower_than = 3", "a bound is `at_most`"),
+        ("where = { workload = 'w' }\nat_most = 1", "a `workload` of its own"),
         ("lower_than = { pool.p.machines = 1 }\nwhere = { pool.p.machines = 1 }", "no other point"),
         ("lower_than = { pool.p.machines = 1 }\nat_most = 1", "of their own"),
         (

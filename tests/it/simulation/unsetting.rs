@@ -76,6 +76,18 @@ fn unsetting_a_swept_path_drops_its_axis_and_an_axis_may_be_called_unset() {
 }
 
 #[test]
+fn a_key_that_an_extended_file_sweeps_draws_a_warning_until_it_is_unset() {
+    let sandbox = base();
+    sandbox.write("swept.toml", format!("{BASE}sweep.pool.p.machines = [1, 2]"));
+    let said = |more: &str| {
+        let own = format!("extends = 'swept.toml'\n{more}");
+        sandbox.write("s.toml", own).succeeds("check s.toml").stderr
+    };
+    assert!(said("pool.p.machines = 3").contains("add `unset = \"pool.p.machines\"`"));
+    assert_eq!([said(""), said("unset = 'pool.p.machines'\npool.p.machines = 3")], ["", ""]);
+}
+
+#[test]
 fn a_plan_unsets_its_own_keys_and_its_scenarios() {
     let sandbox = base();
     sandbox.write("s.toml", format!("{BASE}sweep.pool.p.machines = [1, 2, 3]"));
