@@ -8,6 +8,24 @@ use crate::results::{Results, RunKey, RunRecord};
 use crate::scenario::axis_named;
 use crate::stats::sorted;
 
+/// That of an axis's labels.
+pub(super) enum Unit {
+    Seconds,
+    Bytes,
+}
+
+fn text_with_unit(value: &Value) -> Option<&str> {
+    match value {
+        Value::String(text) => {
+            Some(&**text).filter(|text| text.starts_with(char::is_numeric) && text.ends_with(char::is_alphabetic))
+        }
+        Value::Array(values) => values.iter().find_map(text_with_unit),
+        // The tables of a named axis say nothing of its labels.
+        Value::Object(keys) => keys.values().filter(|value| !value.is_object()).find_map(text_with_unit),
+        _ => None,
+    }
+}
+
 impl Results {
     pub(super) fn axis_named(&self, name: &str) -> Result<usize> {
         axis_named(self.axes(), name)
@@ -102,6 +120,12 @@ impl Results {
         section.get(path).or_else(|| path.split('.').try_fold(section, |table, key| table.get(key)))
     }
 
+    /// If the scenario wrote its values with one.
+    pub(super) fn unit(&self, axis: usize) -> Option<Unit> {
+        let text = self.written("sweep", axis).or_else(|| self.written("sample", axis)).and_then(text_with_unit)?;
+        Some(if text.ends_with('B') { Unit::Bytes } else { Unit::Seconds })
+    }
+
     /// A point in few words, by those of `axes`. A number alone would not say what it counts.
     pub(super) fn caption(&self, point: usize, axes: &[usize]) -> String {
         let word = |axis: &usize| {
@@ -110,8 +134,10 @@ impl Results {
             let tails = path.rmatch_indices('.').filter(|_| !path.contains(' ')).map(|(dot, _)| &path[dot + 1..]);
             let is_unique = |tail: &&str| self.axes().iter().filter(|other| other.ends_with(tail)).count() == 1;
             let name = tails.filter(|tail| *tail != "mean").find(is_unique).unwrap_or(path);
+            let unit = self.unit(*axis).map_or("", |unit| if matches!(unit, Unit::Bytes) { " bytes" } else { " s" });
             match label.parse::<f64>() {
-                Ok(value) if label.len() > 8 => format!("{name} = {}", crate::report::number(value)),
+                Ok(value) if label.len() > 8 => format!("{name} = {}{unit}", crate::report::number(value)),
+                Ok(_) => format!("{name} = {label}{unit}"),
                 Err(_) if label != "true" && label != "false" => label.clone(),
                 _ => format!("{name} = {label}"),
             }

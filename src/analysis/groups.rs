@@ -20,7 +20,8 @@ pub(crate) struct GroupTable {
 
 pub(crate) struct GroupRow {
     pub(crate) name: String,
-    pub(crate) jobs: f64,
+    /// The fewest and the most that a point has on average.
+    jobs: [f64; 2],
     pub(crate) waits: Vec<Option<f64>>,
 }
 
@@ -48,16 +49,20 @@ impl Results {
         let average =
             |runs: &[&GroupWaits], place: usize| mean(&Vec::from_iter(runs.iter().filter_map(|run| run.values[place])));
         let has_record = groups.values().any(|columns| average(&columns[0], RECORDED_WAIT).is_some());
+        let jobs =
+            |runs: &[&GroupWaits]| mean(&Vec::from_iter(runs.iter().map(|run| run.jobs as f64))).unwrap_or_default();
+        let nameless = if by == By::Pool { "(never started)" } else { "(none)" };
         let row = |(name, columns): (&&str, &Vec<Vec<&GroupWaits>>)| GroupRow {
-            name: if name.is_empty() { "(none)" } else { name }.to_string(),
-            jobs: mean(&Vec::from_iter(columns.iter().flatten().map(|run| run.jobs as f64))).unwrap_or_default(),
+            name: if name.is_empty() { nameless } else { name }.to_string(),
+            jobs: [f64::min, f64::max]
+                .map(|pick| columns.iter().map(|runs| jobs(runs)).reduce(pick).unwrap_or_default()),
             waits: (columns.iter().map(|runs| average(runs, WAIT)))
                 .chain(has_record.then(|| average(&columns[0], RECORDED_WAIT)))
                 .collect(),
         };
         let mut rows = Vec::from_iter(groups.iter().map(row));
         if by == By::User || groups.len() > most_rows && by == By::Account {
-            rows.sort_by(|a, b| b.jobs.total_cmp(&a.jobs));
+            rows.sort_by(|a, b| b.jobs[1].total_cmp(&a.jobs[1]));
         }
         rows.truncate(most_rows);
         let columns = self.point_names(points).into_iter().chain(has_record.then(|| "recorded".to_owned())).collect();
@@ -82,7 +87,11 @@ impl GroupTable {
     pub(crate) fn cells(&self) -> impl Iterator<Item = Vec<String>> {
         self.rows.iter().map(|row| {
             let waits = row.waits.iter().map(|wait| wait.map(super::measure::seconds).unwrap_or_default());
-            [row.name.clone(), crate::report::number(row.jobs)].into_iter().chain(waits).collect()
+            let [fewest, most] = row.jobs.map(crate::report::number);
+            [row.name.clone(), if fewest == most { most } else { format!("{fewest} to {most}") }]
+                .into_iter()
+                .chain(waits)
+                .collect()
         })
     }
 }

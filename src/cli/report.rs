@@ -29,7 +29,7 @@ pub(super) struct Args {
     /// Show only the points with one of these values; repeatable
     #[arg(long = "where", value_name = "AXIS=VALUE[,VALUE]")]
     filters: Vec<String>,
-    /// Your own words for an axis, a value, a workload or a metric; repeatable
+    /// Your own words for an axis, a value, a workload, a pool or a metric; repeatable
     #[arg(long = "label", value_name = "NAME=TEXT")]
     labels: Vec<String>,
     /// The page's heading [default: the scenario's name]
@@ -48,9 +48,15 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> anyhow::Result<Status> {
     let Args { results, x, y, by, facets, filters, labels, title, workload, out, overwrite } = args;
-    redraw(&results, &ReportOptions { x, y, by, facets, workload, filters, labels, title }, out.as_deref(), overwrite)?;
+    let options = ReportOptions { x, y, by, facets, workload, filters, labels, title };
+    let has_charts = redraw(&results, &options, out.as_deref(), overwrite)?;
     let [page, charts] =
         ["report.html", "charts"].map(|name| terminal::quoted(&out.as_ref().unwrap_or(&results).join(name)));
-    terminal::say(format_args!("The report is {page}, and its charts are in {charts}"));
+    terminal::say(match has_charts {
+        true => format!("The report is {page}, and its charts are in {charts}"),
+        false => format!(
+            "The report is {page}. It has no chart, since no run of these points was sketched: keep more of them"
+        ),
+    });
     Ok(Status::Done)
 }

@@ -57,6 +57,11 @@ impl Fleet {
         self.commitments.as_ref().map_or_else(Vec::new, |ledger| ledger.bills(now, spent, surcharges))
     }
 
+    /// For each pool, since time 0: its machines that were booting or up, by nanoseconds.
+    pub(crate) fn machine_time(&self, now: Time) -> Vec<u128> {
+        self.pools.iter().map(|pool| pool.powered.area(now)).collect()
+    }
+
     /// Whether any pool has a price.
     pub(crate) fn is_priced(&self) -> bool {
         self.pools.iter().any(|pool| !pool.paid.is_empty())

@@ -11,11 +11,13 @@ impl Execution {
         let tasks = self.jobs[id].unstarted;
         self.jobs.set_waiting(id, 0);
         self.jobs.move_to(now, id, JobState::Deferred);
+        self.deferred_jobs.raise(now, 1);
         tasks
     }
 
     /// Gives a deferred job its `tasks` back, as it stood before. The caller hands it to the manager.
     pub(crate) fn undefer(&mut self, now: Time, id: JobId, tasks: u32) {
+        self.deferred_jobs.lower(now, 1);
         self.jobs.set_waiting(id, tasks);
         self.jobs[id].detail_mut().deferred_until = Some(now);
         let state = if self.jobs[id].record.started.is_some() { JobState::Placed } else { JobState::Held };

@@ -152,6 +152,11 @@ impl JobRecord {
         causes.rev().filter(|(time, _)| !time.is_zero()).max_by_key(|(time, _)| *time).map(|(_, cause)| cause)
     }
 
+    /// Whether it was deferred after it had started.
+    pub(crate) fn has_paused(&self) -> bool {
+        self.started.zip(self.eligible).is_some_and(|(started, eligible)| self.deferred_for > started - eligible)
+    }
+
     pub(crate) fn add_wait(&mut self, cause: WaitCause, time: Time) {
         self.waited_by_cause[cause as usize] += time;
     }

@@ -106,6 +106,8 @@ pub(crate) struct Execution {
     pub(super) pool_meters: Option<PoolMeters>,
     /// The CPUs that the jobs hold, from time 0.
     pub(super) held_cpus: Integral,
+    /// From time 0.
+    pub(crate) deferred_jobs: Integral,
     /// So far, the warm-up included.
     pub(crate) preemptions: u64,
     /// The attempts that have ended, for the event loop to take.
@@ -158,6 +160,7 @@ impl Execution {
             rule: None,
             pool_meters: tracking.pools.then(|| PoolMeters::new(&cluster, warmup)),
             held_cpus: Integral::default(),
+            deferred_jobs: Integral::default(),
             preemptions: 0,
             task_records: Vec::new(),
             by_workload: workloads.iter().map(state_of).collect(),

@@ -25,6 +25,7 @@ const MOST_POOLS: usize = 8;
 struct Look {
     state: Snapshot,
     running: Integrals,
+    machine_time: Vec<u128>,
     cost: Option<f64>,
     in_force: InForce,
     pools: Vec<PoolUse>,
@@ -91,6 +92,7 @@ impl Sketcher {
             pools,
             state: sim.snapshot(),
             running: sim.integrals(),
+            machine_time: sim.machine_time(),
             cost,
             in_force: self.in_force.clone(),
             meters: Meters::read(sim),
@@ -112,6 +114,9 @@ impl Sketcher {
                 workload: workload.name.clone(),
                 job: workload.id(job.spec.key.index),
                 submit_s: job.spec.submit.as_secs_f64(),
+                held_until_s: (job.eligible != Some(job.spec.submit))
+                    .then(|| job.eligible.or(job.ended).unwrap_or(Time::LIMIT).as_secs_f64()),
+                has_breaks: job.restarts + job.preemptions > 0 || job.has_paused(),
                 start_s: job.started.map(Time::as_secs_f64),
                 end_s: job.ended.map(Time::as_secs_f64),
                 state: job.outcome.map_or("", |outcome| outcome.words().0).to_owned(),
@@ -127,9 +132,13 @@ impl Sketcher {
         };
         let period = |pair: &[Look]| {
             let [first, last] = pair else { return None };
-            let (before, earlier, after, later) = (&first.state, first.running, &last.state, last.running);
-            let (length, capacity) = ((after.time - before.time).nanos(), later.capacity_cpus - earlier.capacity_cpus);
-            let share = |area: u128| (capacity > 0).then(|| short(area as f64 / capacity as f64));
+            let (before, earlier, after, later) = (&first.state, &first.running, &last.state, &last.running);
+            let (length, cpus) = ((after.time - before.time).nanos(), later.capacity.cpus - earlier.capacity.cpus);
+            let share = |area: u128, capacity: u128| (capacity > 0).then(|| short(area as f64 / capacity as f64));
+            let mean = |area: u128| short(area as f64 / length as f64);
+            let machines =
+                last.machine_time.iter().zip(&first.machine_time).map(|(later, earlier)| mean(later - earlier));
+            let is_steady = machines.clone().eq(after.pools.iter().map(|(machines, _)| *machines as f64));
             let kinds =
                 last.in_force.iter().map(|(kind, nanos)| (kind, nanos - first.in_force.get(kind).unwrap_or(&0)));
             let kinds = kinds
@@ -138,9 +147,15 @@ impl Sketcher {
             (length > 0).then(|| Period {
                 start_s: before.time.as_secs_f64(),
                 end_s: after.time.as_secs_f64(),
-                cpu_utilization: share(later.used_cpus - earlier.used_cpus),
-                cpu_locked: share(later.locked_cpus - earlier.locked_cpus),
-                jobs_waiting: short((later.waiting_jobs - earlier.waiting_jobs) as f64 / length as f64),
+                cpu_utilization: share(later.used.cpus - earlier.used.cpus, cpus),
+                gpu_utilization: share(
+                    later.used.gpus - earlier.used.gpus,
+                    later.capacity.gpus - earlier.capacity.gpus,
+                ),
+                cpu_locked: share(later.locked_cpus - earlier.locked_cpus, cpus),
+                jobs_waiting: mean(later.waiting_jobs - earlier.waiting_jobs),
+                jobs_deferred: Some(mean(later.deferred_jobs - earlier.deferred_jobs)).filter(|jobs| *jobs > 0.0),
+                mean_machines: machines.filter(|_| !is_steady).collect(),
                 arrivals: after.jobs_submitted - if before.time.is_zero() { 0 } else { before.jobs_submitted },
                 cost: last.cost,
                 kinds: kinds.collect(),

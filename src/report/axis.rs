@@ -2,7 +2,9 @@
 
 use super::text::{number, percent};
 use super::ticks::{self, Ticks};
-use crate::stats::median;
+use crate::stats::{median, sorted};
+
+const MOST_MARKED: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Kind {
@@ -27,11 +29,20 @@ pub(crate) struct Axis {
     kind: Kind,
     spacing: Spacing,
     included: Vec<f64>,
+    /// In order. If there are any, a linear scale has its ticks there.
+    marked: Vec<f64>,
 }
 
 impl Axis {
     fn new(title: impl Into<String>, kind: Kind) -> Self {
-        Self { title: title.into(), unit: String::new(), kind, spacing: Spacing::Linear, included: Vec::new() }
+        Self {
+            title: title.into(),
+            unit: String::new(),
+            kind,
+            spacing: Spacing::Linear,
+            included: Vec::new(),
+            marked: Vec::new(),
+        }
     }
 
     pub(crate) fn linear(title: impl Into<String>) -> Self {
@@ -77,6 +88,15 @@ impl Axis {
     pub(crate) fn including(mut self, value: f64) -> Self {
         self.included.push(value);
         self
+    }
+
+    /// Has its ticks at these values if they are few and evenly spaced, as those of a sweep often are.
+    pub(crate) fn ticked_at(self, values: Vec<f64>) -> Self {
+        let mut marked = sorted(values);
+        marked.dedup();
+        let gaps = range(marked.windows(2).map(|pair| pair[1] - pair[0]));
+        let suits = marked.len() <= MOST_MARKED && gaps.is_some_and(|(least, most)| most < least * 1.001);
+        Self { marked: if suits { marked } else { Vec::new() }, ..self }
     }
 
     pub(super) fn categories(&self) -> Option<&[String]> {
@@ -184,7 +204,9 @@ impl Axis {
         low -= if is_end(low) { 0.0 } else { padding };
         high += if is_end(high) { 0.0 } else { padding };
         let dates = if self.kind == Kind::Date { ticks::dates(low, high, most) } else { None };
-        let (ticks, unit) = dates.unwrap_or_else(|| (ticks::linear(low, high, step, unit_size), unit.to_owned()));
+        let marked = ticks::exact(&self.marked, unit_size).filter(|ticks| ticks.len() as f64 <= most + 1.0);
+        let plain = || marked.unwrap_or_else(|| ticks::linear(low, high, step, unit_size));
+        let (ticks, unit) = dates.unwrap_or_else(|| (plain(), unit.to_owned()));
         Scale { low, high, log: false, ticks, title: self.titled(&unit, false) }
     }
 }

@@ -2,12 +2,14 @@
 
 use super::axis::{Axis, Extent, Scale};
 use super::svg::{Anchor, Canvas, FAINT, GRID, INK, MUTED, Path, Point};
-use super::text::{shortened, width};
+use super::text::{shortened, width, wrapped};
 
 const LINE_HEIGHT: f64 = 14.0;
 const WIDEST_LABEL: f64 = 190.0;
 /// The share of a drawing that the names of its rows may take, if that is more.
 const FOR_ROW_NAMES: f64 = 0.45;
+/// Of a title or of a category's name.
+const MOST_LINES: usize = 3;
 const SLANT_DEGREES: u32 = 45;
 const SLANT: f64 = std::f64::consts::FRAC_1_SQRT_2;
 
@@ -22,6 +24,9 @@ pub(super) struct Frame<'a> {
     /// Of the whole drawing.
     pub(super) height: f64,
     slanted: bool,
+    /// How wide a category's name may be, if all of them can be broken into lines so that they stand upright.
+    wraps_at: Option<f64>,
+    y_title: Vec<String>,
     /// Where the y axis has its title, if it has one.
     y_title_at: Option<f64>,
 }
@@ -46,24 +51,36 @@ impl<'a> Frame<'a> {
         let (mut x, mut y) = (axes[0].fit(&extents[0], room.width / 75.0), axes[1].fit(&extents[1], 7.0));
         let widest = |scale: &Scale| scale.ticks.iter().map(|(_, label)| width(label)).fold(0.0, f64::max);
         let title_room = |scale: &Scale| if scale.title.is_empty() { 0.0 } else { 22.0 };
-        let beside_labels = title_room(&y) + 12.0;
+        // It may reach a little beyond the plot, but not into the legend. Stacked charts have no room for a second line.
+        let (y_room, y_lines) = (plot_height + 16.0, if room.left.is_some() { 1 } else { MOST_LINES });
+        let y_title = wrapped(&y.title, y_room, y_lines).unwrap_or_else(|| vec![shortened(&y.title, y_room)]);
+        let beside_labels = title_room(&y) + (y_title.len() - 1) as f64 * LINE_HEIGHT + 12.0;
         let for_rows = room.left.map_or(WIDEST_LABEL.max(FOR_ROW_NAMES * room.width), |left| left - beside_labels);
-        for (scale, most) in [(&mut x, WIDEST_LABEL), (&mut y, for_rows)] {
-            scale.ticks.iter_mut().for_each(|(_, label)| *label = shortened(label, most));
-        }
+        y.ticks.iter_mut().for_each(|(_, label)| *label = shortened(label, for_rows));
         // Some systems' fonts are wider than the estimate, which a long name adds up.
         let slack = if axes[1].categories().is_some() && room.left.is_none() { 1.12 } else { 1.0 };
         let needed = beside_labels + (slack * widest(&y)).max(14.0);
         let (mut left, right) = (room.left.unwrap_or(needed), room.width - 20.0);
         let y_title_at = Some(10.0 + left - needed);
         let pitch = (right - left) / x.ticks.len().max(1) as f64;
-        let slanted = axes[0].categories().is_some() && widest(&x) + 8.0 > pitch && widest(&x) > 36.0;
+        let is_crowded = axes[0].categories().is_some() && widest(&x) + 8.0 > pitch && widest(&x) > 36.0;
+        let line_width = (pitch - 8.0) / 1.12;
+        let lines = x
+            .ticks
+            .iter()
+            .try_fold(1, |most, (_, label)| Some(wrapped(label, line_width, MOST_LINES)?.len().max(most)));
+        let lines = lines.filter(|_| is_crowded || widest(&x) > WIDEST_LABEL);
+        let (slanted, wraps_at) = (is_crowded && lines.is_none(), lines.map(|_| line_width));
+        if wraps_at.is_none() {
+            x.ticks.iter_mut().for_each(|(_, label)| *label = shortened(label, WIDEST_LABEL));
+        }
         if slanted {
             left = left.max(x.ticks.first().map_or(0.0, |(_, label)| width(label)) * SLANT + 8.0 - pitch / 3.0);
         }
-        let (top, labels) = (room.above + 10.0, if slanted { widest(&x) * SLANT + 20.0 } else { 26.0 });
-        let height = top + plot_height + labels + title_room(&x);
-        Self { axes, x, y, left, right, top, bottom: top + plot_height, height, slanted, y_title_at }
+        let labels = if slanted { widest(&x) * SLANT + 20.0 } else { 12.0 + lines.unwrap_or(1) as f64 * LINE_HEIGHT };
+        let top = room.above + 10.0;
+        let (bottom, height) = (top + plot_height, top + plot_height + labels + title_room(&x));
+        Self { axes, x, y, left, right, top, bottom, height, slanted, wraps_at, y_title, y_title_at }
     }
 
     /// For a panel that stands beside one with the same scale.
@@ -99,15 +116,21 @@ impl<'a> Frame<'a> {
 
     pub(super) fn draw(&self, canvas: &mut Canvas) {
         let (mut grid, mut baseline) = (Path::default(), self.horizontal(Path::default(), self.bottom));
-        let room = |label: &str| if self.slanted { LINE_HEIGHT / SLANT } else { width(label) + 8.0 };
+        let room = |label: &str| {
+            if self.slanted { LINE_HEIGHT / SLANT } else { self.wraps_at.unwrap_or_else(|| width(label)) + 8.0 }
+        };
         for (x, label) in spaced(&self.x, self.axes[0], |value| self.x(value), room) {
             if self.axes[0].categories().is_none() {
                 grid = self.vertical(grid, x);
             }
             baseline = baseline.through([(x, self.bottom), (x, self.bottom + 4.0)]);
-            match self.slanted {
-                true => canvas.text((x + 2.0, self.bottom + 10.0), Anchor::End, SLANT_DEGREES, FAINT, label),
-                false => canvas.text((x, self.bottom + 14.0), Anchor::Middle, 0, FAINT, label),
+            if self.slanted {
+                canvas.text((x + 2.0, self.bottom + 10.0), Anchor::End, SLANT_DEGREES, FAINT, label);
+                continue;
+            }
+            let lines = self.wraps_at.and_then(|room| wrapped(label, room, MOST_LINES));
+            for (row, line) in (1..).zip(lines.unwrap_or_else(|| vec![label.to_owned()])) {
+                canvas.text((x, self.bottom + f64::from(row) * LINE_HEIGHT), Anchor::Middle, 0, FAINT, &line);
             }
         }
         for (y, label) in spaced(&self.y, self.axes[1], |value| self.y(value), |_| LINE_HEIGHT) {
@@ -119,10 +142,12 @@ impl<'a> Frame<'a> {
         canvas.stroke(&grid, GRID, 1.0, "none");
         canvas.stroke(&baseline, MUTED, 1.0, "none");
         let (middle, centre) = (f64::midpoint(self.left, self.right), f64::midpoint(self.top, self.bottom));
-        let (x_room, y_room) = (2.0 * (self.right + 20.0 - middle), 2.0 * centre.min(self.height - centre));
+        let x_room = 2.0 * (self.right + 20.0 - middle);
         canvas.text((middle, self.height - 12.0), Anchor::Middle, 0, INK, &shortened(&self.x.title, x_room));
         if let Some(x) = self.y_title_at {
-            canvas.text((x, centre), Anchor::Middle, 90, INK, &shortened(&self.y.title, y_room));
+            for (row, line) in (0..).zip(&self.y_title) {
+                canvas.text((x + f64::from(row) * LINE_HEIGHT, centre), Anchor::Middle, 90, INK, line);
+            }
         }
     }
 }

@@ -198,10 +198,14 @@ impl Page {
 
     /// Writes `report.html` and `charts/*.svg`.
     pub(crate) fn write(&self, folder: &Folder) -> Result<()> {
-        if !self.drawings.is_empty() {
+        if self.has_charts() {
             let charts = folder.subfolder(CHARTS)?;
             self.drawings.iter().try_for_each(|(name, svg)| write_whole(&charts.join(name), svg))?;
         }
         folder.write(FILE, self.html())
+    }
+
+    pub(crate) fn has_charts(&self) -> bool {
+        !self.drawings.is_empty()
     }
 }

@@ -53,6 +53,18 @@ pub(super) fn shortened(text: &str, room: f64) -> String {
     start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
 }
 
+/// Broken at its blanks into lines no wider than `room`, if `most` lines are enough for that.
+pub(super) fn wrapped(text: &str, room: f64, most: usize) -> Option<Vec<String>> {
+    let mut lines = Vec::<String>::new();
+    for word in text.split(' ') {
+        match lines.last_mut().filter(|line| width(line) + advance(' ') + width(word) <= room) {
+            Some(line) => line.extend([" ", word]),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    (lines.len() <= most && lines.iter().all(|line| width(line) <= room)).then_some(lines)
+}
+
 /// A file's stem that is safe on every system.
 pub(super) fn slug(title: &str) -> String {
     let words: Vec<&str> = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();

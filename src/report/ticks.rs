@@ -53,6 +53,15 @@ pub(super) fn linear(low: f64, high: f64, step: f64, unit: f64) -> Ticks {
     multiples(low, high, step).map(|value| (value * unit, label(value, step, high.max(-low)))).collect()
 }
 
+/// At these values, if there are any and each is a round number of `unit`s.
+pub(super) fn exact(values: &[f64], unit: f64) -> Option<Ticks> {
+    let tick = |value: &f64| {
+        let label = super::text::number(value / unit);
+        (label.replace(',', "").parse() == Ok(value / unit)).then_some((*value, label))
+    };
+    values.iter().map(tick).collect::<Option<Ticks>>().filter(|ticks| !ticks.is_empty())
+}
+
 pub(super) fn logarithmic(low: f64, high: f64, most: f64, unit: f64) -> Ticks {
     let (from, to) = (low / unit, high / unit);
     let decades = libm::log10(to) - libm::log10(from);

@@ -90,9 +90,13 @@ pub(crate) struct Period {
     pub(crate) start_s: f64,
     pub(crate) end_s: f64,
     pub(crate) cpu_utilization: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) gpu_utilization: Option<f64>,
     pub(crate) cpu_locked: Option<f64>,
     /// Those with a task that has not started.
     pub(crate) jobs_waiting: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) jobs_deferred: Option<f64>,
     pub(crate) arrivals: u64,
     /// So far.
     pub(crate) cost: Option<f64>,
@@ -101,6 +105,9 @@ pub(crate) struct Period {
     pub(crate) kinds: Vec<(String, f64)>,
     /// For each pool: its machines that are booting or up, and its market's price.
     pub(crate) pools: Vec<(u64, Option<f64>)>,
+    /// The mean of those machines, unless it is the same.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) mean_machines: Vec<f64>,
     /// For each pool, where there are a few: the share of its CPUs that were in use.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) pool_utilization: Vec<Option<f64>>,
@@ -110,6 +117,12 @@ pub(crate) struct Period {
     pub(crate) commitments: Option<CommitmentPeriod>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) sharing: Option<SharingPeriod>,
+}
+
+impl Period {
+    pub(crate) fn machines_in(&self, pool: usize) -> Option<f64> {
+        self.mean_machines.get(pool).copied().or(self.pools.get(pool).map(|(machines, _)| *machines as f64))
+    }
 }
 
 /// How a shared cluster stands at the end of a period.
@@ -151,7 +164,13 @@ pub(crate) struct Bar {
     pub(crate) workload: String,
     pub(crate) job: String,
     pub(crate) submit_s: f64,
+    /// Until when it was held behind other jobs, if it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) held_until_s: Option<f64>,
     pub(crate) start_s: Option<f64>,
     pub(crate) end_s: Option<f64>,
     pub(crate) state: String,
+    /// Whether any of its tasks was stopped and started again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_breaks: bool,
 }

@@ -1,12 +1,14 @@
 //! What a caller can read from a simulation between steps.
 
+use std::ops::Add;
+
 use super::state::Sim;
 use crate::execution::{JobRecord, PoolUse, TaskRecord};
 use crate::manager::{Agents, Counters, ManagerKind};
 use crate::metrics::{Bill, RunTotals, WorkloadTotals};
 use crate::pool::{CommitmentBill, Energy, Lease};
 use crate::sharing::Cap;
-use crate::units::{Gpus, Time};
+use crate::units::{Areas, Gpus, Time};
 
 /// The state of a run at one instant: a row of the timeline.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,25 +28,33 @@ pub(crate) struct Snapshot {
     pub(crate) pools: Vec<(u64, Option<f64>)>,
 }
 
-/// Integrals up to now, in millionths of a CPU or in jobs, by nanoseconds. Those of CPUs begin after the warm-up.
+/// Integrals up to now, by nanoseconds. The first three begin after the warm-up.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Integrals {
-    pub(crate) capacity_cpus: u128,
-    pub(crate) used_cpus: u128,
+    pub(crate) capacity: Areas,
+    pub(crate) used: Areas,
+    /// In millionths.
     pub(crate) locked_cpus: u128,
     pub(crate) waiting_jobs: u128,
+    pub(crate) deferred_jobs: u128,
 }
 
 impl Sim {
     pub(crate) fn integrals(&self) -> Integrals {
         let (state, now) = (&self.state, self.state.now);
-        let of_jobs = (0..self.world.workloads.len()).map(|workload| state.execution.used_by(workload, now).cpus);
+        let of_jobs = (0..self.world.workloads.len()).map(|workload| state.execution.used_by(workload, now));
         Integrals {
-            capacity_cpus: state.execution.capacity(now).cpus,
-            used_cpus: state.execution.used_by_background(now).cpus + of_jobs.sum::<u128>(),
+            capacity: state.execution.capacity(now),
+            used: of_jobs.fold(state.execution.used_by_background(now), Add::add),
             locked_cpus: state.locked.area(now),
             waiting_jobs: state.waiting_jobs.area(now),
+            deferred_jobs: state.execution.deferred_jobs.area(now),
         }
+    }
+
+    /// By pool, as [`Self::integrals`] would have the machines that are booting or up.
+    pub(crate) fn machine_time(&self) -> Vec<u128> {
+        self.state.fleet.machine_time(self.state.now)
     }
 
     /// What the bill would be if the run ended now.

@@ -1,12 +1,12 @@
 //! One metric against one axis, in the lines and panels of a layout.
 
 use indexmap::IndexMap;
-use serde_json::Value;
 
 use super::colours::{Family, MOST_LINES};
 use super::dimension::{Cell, Dimension};
 use super::layout::Layout;
 use super::view::View;
+use crate::analysis::grid::Unit;
 use crate::analysis::measure::Measure;
 use crate::report::{Axis, Chart, Series};
 use crate::stats::{Interval, sorted};
@@ -127,26 +127,12 @@ fn suits_bars(marks: &[Mark]) -> bool {
     means.last().zip(means.first()).is_none_or(|(most, least)| most / least < 50.0)
 }
 
-/// Labels are in seconds or bytes where the scenario wrote a unit.
 fn scale(view: &View, axis: usize) -> Axis {
     let (results, name) = (view.results, &view.results.axes()[axis]);
-    let written = results.written("sweep", axis).or_else(|| results.written("sample", axis));
-    let scale = match written.and_then(text_with_unit) {
-        Some(text) if text.ends_with('B') => Axis::linear(name).unit("bytes"),
-        Some(_) => Axis::duration(name),
+    let scale = match results.unit(axis) {
+        Some(Unit::Bytes) => Axis::linear(name).unit("bytes"),
+        Some(Unit::Seconds) => Axis::duration(name),
         None => Axis::linear(name),
     };
-    scale.log_if_needed()
-}
-
-fn text_with_unit(value: &Value) -> Option<&str> {
-    match value {
-        Value::String(text) => {
-            Some(&**text).filter(|text| text.starts_with(char::is_numeric) && text.ends_with(char::is_alphabetic))
-        }
-        Value::Array(values) => values.iter().find_map(text_with_unit),
-        // The tables of a named axis say nothing of its labels.
-        Value::Object(keys) => keys.values().filter(|value| !value.is_object()).find_map(text_with_unit),
-        _ => None,
-    }
+    scale.ticked_at(results.numbers(axis).unwrap_or_default()).log_if_needed()
 }

@@ -1,12 +1,12 @@
-//! `--label`: a user's own words for axes, values, workloads and metrics.
+//! `--label`: a user's own words for axes, values, workloads, pools and metrics.
 
 use std::borrow::Cow;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::dimension::Dimension;
 use crate::error::{Error, Result, suggestion};
-use crate::metrics::METRICS;
+use crate::metrics::{By, METRICS};
 use crate::results::{Results, RunRecord};
 use crate::scenario::{Selection, label_meant};
 
@@ -15,6 +15,7 @@ enum Named {
     Axis(usize),
     Value(Dimension, String),
     Metric(&'static str),
+    Pool(String),
 }
 
 #[derive(Default)]
@@ -24,12 +25,24 @@ fn dimensions(results: &Results) -> impl Iterator<Item = Dimension> {
     (0..results.axes().len()).map(Dimension::Axis).chain([Dimension::Workload])
 }
 
+fn pools(results: &Results) -> IndexSet<&str> {
+    let sketches = results.records.iter().filter_map(|run| run.sketch.as_deref());
+    sketches.flat_map(|sketch| &sketch.pools).map(String::as_str).collect()
+}
+
 impl Labels {
-    /// `name` is that of an axis or a metric, or else a value or a workload, after `AXIS:` or `workload:` if need be.
+    /// `name` is that of an axis or a metric, or else a value, a workload or a pool, after `AXIS:`, `workload:` or `pool:` if need be.
     pub(super) fn add(&mut self, results: &Results, name: &str, text: &str) -> Result<()> {
         let axis = results.axis_named(name).ok().map(Named::Axis);
         let metric = || METRICS.iter().find(|metric| metric.name == name).map(|metric| Named::Metric(metric.name));
-        let named = axis.or_else(metric).map_or_else(|| value_named(results, name), Ok)?;
+        let pool = || {
+            let own = name.strip_prefix("pool:").unwrap_or(name);
+            pools(results).contains(own).then(|| Named::Pool(own.to_owned()))
+        };
+        let named = match axis.or_else(metric) {
+            Some(named) => named,
+            None => value_named(results, name)?.or_else(pool).ok_or_else(|| unknown(results, name))?,
+        };
         self.0.insert(named, text.to_owned());
         Ok(())
     }
@@ -77,10 +90,31 @@ impl Labels {
                 }
             }
         }
-        renamed.records.iter_mut().for_each(|run| self.rename_workloads(run));
+        for run in &mut renamed.records {
+            self.rename_workloads(run);
+            self.rename_pools(run);
+        }
+        if pools(&renamed).len() < pools(results).len() {
+            return Err(same_name("a pool"));
+        }
         match dimensions(results).find(|dimension| dimension.values(&renamed).len() < dimension.values(results).len()) {
             Some(dimension) => Err(same_name(&format!("a value of {}", dimension.name(results)))),
             None => Ok(Cow::Owned(renamed)),
+        }
+    }
+
+    fn rename_pools(&self, run: &mut RunRecord) {
+        let mut names =
+            Vec::from_iter(run.groups.iter_mut().filter(|group| group.by == By::Pool).map(|group| &mut group.group));
+        if let Some(sketch) = run.sketch.as_deref_mut() {
+            names.extend(&mut sketch.pools);
+            names.extend(sketch.gantt.rows.iter_mut().map(|row| &mut row.pool));
+            names.extend(sketch.grids.iter_mut().map(|(_, pool)| pool));
+        }
+        for name in names {
+            if let Some(new) = self.0.get(&Named::Pool(name.clone())) {
+                name.clone_from(new);
+            }
         }
     }
 
@@ -101,7 +135,14 @@ fn same_name(what: &str) -> Error {
     Error::input(format!("--label gives two things the same name: {what}")).with_help("give each a text of its own")
 }
 
-fn value_named(results: &Results, name: &str) -> Result<Named> {
+fn unknown(results: &Results, name: &str) -> Error {
+    let values = dimensions(results).flat_map(|dimension| dimension.values(results));
+    let known = results.axes().iter().map(String::as_str).chain(values).chain(pools(results));
+    let help = suggestion(name, known.chain(METRICS.iter().map(|metric| metric.name)));
+    Error::input(format!("--label names `{name}`, which is no axis, value, workload, pool or metric")).with_help(help)
+}
+
+fn value_named(results: &Results, name: &str) -> Result<Option<Named>> {
     let mut found = Vec::new();
     for dimension in dimensions(results) {
         let within = name.strip_prefix(dimension.name(results)).and_then(|rest| rest.strip_prefix(':'));
@@ -109,14 +150,8 @@ fn value_named(results: &Results, name: &str) -> Result<Named> {
         found.extend(value.map(|value| (dimension, value)));
     }
     match found[..] {
-        [(dimension, value)] => Ok(Named::Value(dimension, value.to_owned())),
-        [] => {
-            let values = dimensions(results).flat_map(|dimension| dimension.values(results));
-            let known = results.axes().iter().map(String::as_str).chain(values);
-            let help = suggestion(name, known.chain(METRICS.iter().map(|metric| metric.name)));
-            Err(Error::input(format!("--label names `{name}`, which is no axis, value, workload or metric"))
-                .with_help(help))
-        }
+        [(dimension, value)] => Ok(Some(Named::Value(dimension, value.to_owned()))),
+        [] => Ok(None),
         _ => {
             let each = found.iter().map(|(dimension, _)| format!("`{}:{name}`", dimension.name(results)));
             let error = Error::input(format!("--label names `{name}`, which could be several things"));

@@ -7,7 +7,7 @@ use super::dimension::Dimension;
 use super::one_run::{NamedSketch, Sketched, pool_steps};
 use super::view::View;
 use crate::report::{Axis, Chart, Page, Series, Table};
-use crate::results::{Period, TaskBar};
+use crate::results::{Gantt, Period, TaskBar};
 
 /// Of the height of a machine's row.
 const FILLED: f64 = 0.86;
@@ -40,18 +40,23 @@ fn use_by_pool(view: &View, sketched: &Sketched, run: &NamedSketch) -> Option<Ch
     let y = sketched.shared(Axis::share("CPUs in use"), busiest);
     let mut chart = sketched
         .timeline(run.titled("CPU utilization by pool"), y)
-        .caption("Replication 1. A share of the pool's machines that were up, so a line breaks off while it had none.");
+        .caption("Replication 1. A share of the pool's machines that were up, so a line breaks off while it had none, and during the warm-up.");
     for pool in 0..sketch.pools.len() {
         chart.add(pool_steps(view, sketch, pool, |period| *period.pool_utilization.get(pool)?));
     }
     Some(chart)
 }
 
-/// The time axis of all the runs of which only the beginning is shown.
-fn beginnings(sketched: &Sketched) -> Axis {
+fn last_end_s(gantt: &Gantt) -> f64 {
+    gantt.rows.iter().flat_map(|row| &row.tasks).map(|task| task.end_s).fold(0.0, f64::max)
+}
+
+/// On the time axis of all the runs of which only the beginning is shown, so that one may end before it does.
+fn of_a_beginning(sketched: &Sketched, run: &NamedSketch, title: String, machines: Axis) -> Chart {
     let cut = sketched.shown.iter().map(|run| &run.sketch.gantt).filter(|gantt| !gantt.whole_run);
-    let tasks = cut.flat_map(|gantt| &gantt.rows).flat_map(|row| &row.tasks);
-    Axis::duration("Time").including(0.0).including(tasks.map(|task| task.end_s).fold(0.0, f64::max))
+    let (own, longest) = (last_end_s(&run.sketch.gantt), cut.map(last_end_s).fold(0.0, f64::max));
+    let chart = Chart::new(title, Axis::duration("Time").including(0.0).including(longest), machines).stacked();
+    if own < longest { chart.with(Series::spans("not shown", [(own, longest)]).muted()) } else { chart }
 }
 
 fn gantt(view: &View, sketched: &Sketched, run: &NamedSketch) -> Chart {
@@ -80,7 +85,7 @@ fn gantt(view: &View, sketched: &Sketched, run: &NamedSketch) -> Chart {
     let title = run.titled("Tasks by machine");
     let chart = match run.sketch.gantt.whole_run {
         true => sketched.timeline(title, machines),
-        false => Chart::new(title, beginnings(sketched), machines).stacked(),
+        false => of_a_beginning(sketched, run, title, machines),
     };
     let mut chart =
         chart.caption(format!("Replication 1. A task is as high as its share of the machine's CPUs.{extent}"));

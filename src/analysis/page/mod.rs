@@ -5,11 +5,13 @@ mod baseline;
 mod colours;
 mod dimension;
 mod findings;
+mod jobs;
 mod labels;
 mod layout;
 mod machines;
 mod one_run;
 mod options;
+mod picking;
 mod power;
 mod sharing;
 mod sweep;
@@ -73,13 +75,14 @@ impl Results {
         let intervals = if outline.replications > 1 { " Means, with 95% confidence intervals." } else { "" };
         page.subtitle(format!("{points}, {replications}, seed {}.{intervals}", outline.seed));
         findings::add(&view, self, &mut page);
-        sweep::add_chosen(&view, chosen_x, options.y.as_deref(), &mut page)?;
-        sweep::add(&view, &mut page);
+        let chosen = sweep::add_chosen(&view, chosen_x, options.y.as_deref(), &mut page)?;
+        sweep::add(&view, chosen.as_ref(), &mut page);
         sweep::add_workloads(&view, &mut page);
         view.stalls(&mut page);
         let sketched = one_run::Sketched::of(&view);
         waits::add(&view, &sketched, &mut page);
         sketched.add(&view, &mut page);
+        jobs::add(&view, &sketched, &mut page);
         sharing::add(&sketched, &mut page);
         power::add(&view, &sketched, &mut page);
         machines::add(&view, &sketched, &mut page);
@@ -92,12 +95,12 @@ impl Results {
     }
 }
 
-/// Draws the report of the results in `folder` again, there or in `out`.
-pub(crate) fn redraw(folder: &Path, options: &ReportOptions, out: Option<&Path>, overwrite: bool) -> Result<()> {
+/// Draws the report of the results in `folder` again, there or in `out`. Says whether it has any chart.
+pub(crate) fn redraw(folder: &Path, options: &ReportOptions, out: Option<&Path>, overwrite: bool) -> Result<bool> {
     let page = Results::open(folder)?.page(options).map_err(|error| error.in_file(folder))?;
     let Some(out) = out.filter(|out| out.canonicalize().ok() != folder.canonicalize().ok()) else {
-        return page.write(&Folder::reopen(folder)?);
+        return page.write(&Folder::reopen(folder)?).map(|()| page.has_charts());
     };
     let claim = Claim { command: "report", fingerprint: Manifest::read(folder)?.fingerprint, details: Map::new() };
-    page.write(&Folder::claim(out, &claim, overwrite)?)
+    page.write(&Folder::claim(out, &claim, overwrite)?).map(|()| page.has_charts())
 }

@@ -1,16 +1,14 @@
 //! Single runs over time, from their sketches.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
-use super::colours::{Family, MOST_LINES};
-use super::dimension::Dimension;
+use super::colours::Family;
+use super::picking::{self, MOST_SHOWN};
 use super::view::View;
 use crate::report::{Axis, Chart, Page, Pen, Series, count};
-use crate::results::{Bar, Period, Sketch};
+use crate::results::{Period, Sketch};
 use crate::stats::{mean, sorted};
 
-/// More lines over time would hide each other.
-const MOST_SHOWN: usize = 4;
 const MOST_POOLS: usize = 8;
 
 #[derive(Clone)]
@@ -25,29 +23,10 @@ pub(super) struct NamedSketch<'a> {
 pub(super) struct Sketched<'a> {
     /// Some in which the kind of manager changed.
     switching: Vec<NamedSketch<'a>>,
-    /// A few, spread from the shortest waits to the longest.
     pub(super) shown: Vec<NamedSketch<'a>>,
     pub(super) caption: String,
     /// Of the longest of them.
     end_s: f64,
-}
-
-/// Each takes the colour of its value on the axis that the sweep's charts colour. Those that share one differ in dashes.
-fn give_pens(view: &View, shown: &mut [NamedSketch]) {
-    let by = view.layout.as_ref().and_then(|layout| layout.by?.axis());
-    let x = view.layout.as_ref().and_then(|layout| layout.x.axis());
-    let axis = by.or(x.filter(|x| view.results.levels(*x).len() <= MOST_LINES));
-    let pen = |(place, run): (usize, &NamedSketch)| match axis {
-        Some(axis) => view.colours.pen(Family::Values(Dimension::Axis(axis)), &view.results.points()[run.point][axis]),
-        None => Pen::nth(place),
-    };
-    let pens = Vec::from_iter(shown.iter().enumerate().map(pen));
-    let earlier_alike = |place: usize| pens[..place].iter().filter(|other| **other == pens[place]).count();
-    let any_alike = (0..pens.len()).any(|place| earlier_alike(place) > 0);
-    for (place, run) in shown.iter_mut().enumerate() {
-        let rank = earlier_alike(place);
-        run.pen = if any_alike { Pen { pattern: rank, paler: rank, ..pens[place] } } else { pens[place] };
-    }
 }
 
 /// The mean of each `merged` periods, held from their start to their end.
@@ -103,27 +82,21 @@ impl NamedSketch<'_> {
 
 impl<'a> Sketched<'a> {
     pub(super) fn of(view: &View<'a>) -> Self {
-        let mut all = Vec::from_iter(view.results.records.iter().filter_map(|run| {
+        let all = Vec::from_iter(view.results.records.iter().filter_map(|run| {
             let (point, sketch) = (run.key.point, run.sketch.as_deref()?);
             let name = view.results.caption(point, &view.varied);
             let name = if run.stalled() && !name.is_empty() { name + " (stalled)" } else { name };
             Some(NamedSketch { point, name, sketch, pen: Pen::nth(0) })
         }));
-        let wait =
-            |run: &NamedSketch| view.results.estimate(run.point, "all", "wait_mean_s").map_or(0.0, |wait| wait.mean());
-        all.sort_by(|a, b| wait(a).total_cmp(&wait(b)));
-        let places = IndexSet::<usize>::from_iter(
-            (0..MOST_SHOWN).map(|place| place * all.len().saturating_sub(1) / (MOST_SHOWN - 1)),
-        );
-        let mut shown = Vec::from_iter(places.into_iter().filter_map(|place| all.get(place).cloned()));
-        shown.sort_by_key(|run| run.point);
-        give_pens(view, &mut shown);
-        all.sort_by_key(|run| run.point);
+        let points = picking::points(view, &Vec::from_iter(all.iter().map(|run| run.point)));
+        let own = all.iter().filter(|run| points.contains(&run.point));
+        let shown =
+            Vec::from_iter(own.zip(picking::pens(view, &points)).map(|(run, pen)| NamedSketch { pen, ..run.clone() }));
         let switching = Vec::from_iter(all.into_iter().filter(|run| run.kinds().len() > 1).take(MOST_SHOWN));
         let end_s = shown.iter().chain(&switching).map(NamedSketch::end_s).fold(0.0, f64::max);
         let caption = match view.points().len() {
             points if points > shown.len() => {
-                format!("Replication 1 of {} of the {}.", shown.len(), count(points, "point"))
+                format!("Replication 1, at {} of the {}.", shown.len(), count(points, "point"))
             }
             _ if view.results.outline.replications > 1 => "Replication 1.".to_owned(),
             _ => String::new(),
@@ -139,19 +112,19 @@ impl<'a> Sketched<'a> {
     pub(super) fn add(&self, view: &View, page: &mut Page) {
         let usage = [
             self.over_time("CPU utilization", Axis::share("CPUs in use"), |period| period.cpu_utilization),
+            self.over_time("GPU utilization", Axis::share("GPUs in use"), |period| period.gpu_utilization),
             self.over_time("Queue", self.queue_axis(), |period| Some(period.jobs_waiting)),
+            self.over_time("Deferred jobs", Axis::linear("Jobs put off"), |period| period.jobs_deferred.or(Some(0.0))),
             self.over_time("Locks", Axis::share("CPUs locked by offers"), |period| period.cpu_locked),
         ];
         let switching = self.switching.iter().flat_map(|run| kinds_in_force(view, self, run));
-        let gantts = self.shown.iter().filter(|run| !run.sketch.jobs.is_empty()).map(|run| gantt(self, run));
-        let sections: [(&str, Vec<Chart>); 4] = [
+        let sections: [(&str, Vec<Chart>); 3] = [
             ("Over time", usage.into_iter().flatten().collect()),
             (
                 "Prices, machines and cost",
                 [self.prices(view), self.machines(view), self.cost()].into_iter().flatten().collect(),
             ),
             ("The manager in force", switching.collect()),
-            ("Each job", gantts.collect()),
         ];
         for (heading, charts) in sections.into_iter().filter(|(_, charts)| !charts.is_empty()) {
             page.section(format!("{heading}{}", view.of_all_workloads()));
@@ -188,7 +161,12 @@ impl<'a> Sketched<'a> {
         // The more lines there are, the calmer each must be.
         let merged = if self.shown.len() > 2 { 5 } else { self.shown.len() };
         let lines = self.shown.iter().map(|run| coarse_steps(&run.name, run.sketch, merged, value).drawn_with(run.pen));
-        self.periods().any(|period| value(period) > Some(0.0)).then(|| lines.fold(self.chart(title, y), Chart::with))
+        let mut chart = self.chart(title, y);
+        if self.periods().any(|period| value(period).is_none()) {
+            let gaps = "A share has no value during the warm-up, or while no machine is up.";
+            chart = chart.caption(format!("{} {gaps}", self.caption).trim());
+        }
+        self.periods().any(|period| value(period) > Some(0.0)).then(|| lines.fold(chart, Chart::with))
     }
 
     fn cost(&self) -> Option<Chart> {
@@ -225,18 +203,17 @@ impl<'a> Sketched<'a> {
 
     /// By pool for one point, and in all for several. Nothing if the count never changes.
     fn machines(&self, view: &View) -> Option<Chart> {
-        let counts = |period: &Period| Vec::from_iter(period.pools.iter().map(|(machines, _)| *machines));
+        let counts =
+            |period: &Period| Vec::from_iter((0..period.pools.len()).filter_map(|pool| period.machines_in(pool)));
         self.shown.iter().find(|run| run.sketch.periods.windows(2).any(|pair| counts(&pair[0]) != counts(&pair[1])))?;
         let y = Axis::linear("Machines booting or up");
         match &self.shown[..] {
             [NamedSketch { sketch, .. }] if sketch.pools.len() <= MOST_POOLS => {
-                let line =
-                    |pool: usize| pool_steps(view, sketch, pool, |period| Some(period.pools.get(pool)?.0 as f64));
+                let line = |pool: usize| pool_steps(view, sketch, pool, |period| period.machines_in(pool));
                 Some((0..sketch.pools.len()).map(line).fold(self.chart("Machines", y), Chart::with))
             }
-            _ => self.over_time("Machines", y, |period| {
-                Some(period.pools.iter().map(|(machines, _)| *machines as f64).sum())
-            }),
+            _ => self
+                .over_time("Machines", y, |period| (0..period.pools.len()).map(|pool| period.machines_in(pool)).sum()),
         }
     }
 }
@@ -258,29 +235,4 @@ fn kinds_in_force(view: &View, sketched: &Sketched, run: &NamedSketch) -> [Chart
         shaded("Arrivals and the kind in force", Axis::linear("Arrivals").unit("jobs an hour"), hourly),
         shaded("Queue and the kind in force", Axis::linear("Jobs waiting"), |period| Some(period.jobs_waiting)),
     ]
-}
-
-fn gantt(sketched: &Sketched, run: &NamedSketch) -> Chart {
-    let jobs = &run.sketch.jobs;
-    let end = run.end_s();
-    let several = jobs.iter().any(|job| job.workload != jobs[0].workload);
-    let label = |job: &Bar| if several { format!("{} {}", job.workload, job.job) } else { job.job.clone() };
-    let waits = jobs.iter().enumerate().map(|(row, job)| (row, job.submit_s, job.start_s.or(job.end_s).unwrap_or(end)));
-    let mut chart = sketched
-        .timeline(run.titled("Jobs"), Axis::category("Job", jobs.iter().map(label)))
-        .with(Series::gantt("waiting", waits.filter(|(_, from, to)| from < to)).muted());
-    let started =
-        || jobs.iter().enumerate().filter_map(|(row, job)| Some((job, (row, job.start_s?, job.end_s.unwrap_or(end)))));
-    let mut states = IndexSet::<&str>::from_iter(
-        sketched.shown.iter().flat_map(|run| &run.sketch.jobs).map(|job| job.state.as_str()),
-    );
-    states.sort_by_key(|state| *state != "finished");
-    for (index, state) in states.into_iter().enumerate() {
-        let name = if state == "finished" { "running".to_owned() } else { format!("running, {state} at the end") };
-        let bars = Vec::from_iter(started().filter(|(job, _)| job.state == state).map(|(_, bar)| bar));
-        if !bars.is_empty() {
-            chart.add(Series::gantt(name, bars).styled(index));
-        }
-    }
-    chart
 }

@@ -62,7 +62,8 @@ fn idle_gpus(sketched: &Sketched, run: &NamedSketch) -> Option<Chart> {
     let periods = Vec::from_iter(
         run.sketch.periods.iter().map(|period| (period, idle(period))).filter(|(_, idle)| idle.len() == CAUSES.len()),
     );
-    periods.iter().find(|(_, idle)| idle.iter().any(|gpus| *gpus > 0.0))?;
+    // Once the work is done, all are idle.
+    periods.iter().rev().skip(1).find(|(_, idle)| idle.iter().any(|gpus| *gpus > 0.0))?;
     let y = sketched.shared(Axis::linear("Idle GPUs"), |period| Some(idle(period).iter().sum()));
     let mut chart = sketched.timeline(run.titled("Idle GPUs by cause"), y);
     for (cause, name) in CAUSES.into_iter().enumerate().rev() {

@@ -14,12 +14,18 @@ const MOST_MARKS: usize = 60_000;
 const MOST_CHARTS: usize = 36;
 const BY_WORKLOAD: [&str; 3] = ["wait_mean_s", "wait_p99_s", "turnaround_mean_s"];
 
-pub(super) fn add(view: &View, page: &mut Page) {
+/// The `chosen` chart is not drawn a second time.
+pub(super) fn add(view: &View, chosen: Option<&Chart>, page: &mut Page) {
     let Some(layout) = &view.layout else { return };
     let measures = view.main_measures();
     if layout.is_whole {
-        page.section("Across the sweep");
-        for chart in measures.into_iter().filter_map(|measure| chart_with(view, &view.roles, measure)) {
+        let (chosen, charts) =
+            (chosen.map(Chart::svg), measures.into_iter().filter_map(|measure| chart_with(view, &view.roles, measure)));
+        let charts = Vec::from_iter(charts.filter(|chart| chosen.as_ref().is_none_or(|chosen| *chosen != chart.svg())));
+        if !charts.is_empty() {
+            page.section("Across the sweep");
+        }
+        for chart in charts {
             page.chart(&chart);
         }
         return;
@@ -53,9 +59,9 @@ fn chart_with(view: &View, roles: &Roles, measure: Measure) -> Option<Chart> {
 }
 
 /// The chart of `--x` and `--y`.
-pub(super) fn add_chosen(view: &View, x: Option<Dimension>, y: Option<&str>, page: &mut Page) -> Result<()> {
+pub(super) fn add_chosen(view: &View, x: Option<Dimension>, y: Option<&str>, page: &mut Page) -> Result<Option<Chart>> {
     if x.is_none() && y.is_none() {
-        return Ok(());
+        return Ok(None);
     }
     let name = y.unwrap_or("wait_mean_s");
     Measure::new(view.workload, name)?;
@@ -66,7 +72,7 @@ pub(super) fn add_chosen(view: &View, x: Option<Dimension>, y: Option<&str>, pag
         Error::input("there is no axis to draw it against").with_help("add a [sweep] to the scenario")
     })?;
     page.section("Chosen chart").chart(&chart);
-    Ok(())
+    Ok(Some(chart))
 }
 
 /// Unless the page is of one workload, or its other charts tell them apart already.

@@ -1,8 +1,9 @@
 //! How the waits are spread: over the jobs, over users and sizes, and against what a log recorded.
 
-use super::baseline;
+use super::colours::MOST_LINES;
 use super::one_run::{NamedSketch, Sketched};
 use super::view::View;
+use super::{baseline, picking};
 use crate::report::{Axis, Chart, Page, Series, Table, count};
 
 const MOST_GROUPS: usize = 16;
@@ -17,18 +18,30 @@ pub(super) fn add(view: &View, sketched: &Sketched, page: &mut Page) {
         }
     }
     baseline::add(view, page);
-    let points = Vec::from_iter(sketched.shown.iter().map(|run| run.point));
+    // Bars can be told apart where lines over time could not.
+    let shows_all = view.points().len() <= MOST_LINES;
+    let points = match shows_all {
+        true => Vec::from_iter(view.points()),
+        false => Vec::from_iter(sketched.shown.iter().map(|run| run.point)),
+    };
+    let pens = picking::pens(view, &points);
+    let some = if shows_all {
+        String::new()
+    } else {
+        format!("At {} of the {}. ", points.len(), count(view.points().len(), "point"))
+    };
     let asked = view.results.group_tables(&points, MOST_GROUPS).into_iter().map(|table| (table, ""));
     let of_first = view.results.sketched_group_tables(&points, MOST_GROUPS).into_iter();
     let of_first = of_first.map(|table| (table, "Replication 1. The key output.by gives it over all of them."));
     for (table, caption) in asked.chain(of_first).filter(|(table, _)| !table.rows.is_empty()) {
         let title = format!("Mean wait by {}{}", table.by.name(), view.of_all_workloads());
         let groups = Axis::category(table.by.name(), table.rows.iter().map(|row| &row.name));
-        let mut chart = Chart::new(&title, groups, Axis::duration("Mean wait")).caption(caption).wide();
+        let mut chart =
+            Chart::new(&title, groups, Axis::duration("Mean wait")).caption(format!("{some}{caption}").trim()).wide();
         for (column, name) in table.columns.iter().enumerate() {
             let bars = Series::bars(name, table.rows.iter().map(|row| row.waits[column].unwrap_or(f64::NAN)));
-            chart.add(match sketched.shown.get(column) {
-                Some(run) => bars.drawn_with(run.pen),
+            chart.add(match pens.get(column) {
+                Some(pen) => bars.drawn_with(*pen),
                 None => bars.muted(),
             });
         }

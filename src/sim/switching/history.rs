@@ -102,7 +102,7 @@ impl History {
 
     pub(crate) fn add_decision(&mut self, sim: &Sim) {
         let running = sim.integrals();
-        self.cpus.set(sim.now(), (running.used_cpus, running.capacity_cpus));
+        self.cpus.set(sim.now(), (running.used.cpus, running.capacity.cpus));
     }
 
     pub(super) fn arrived(&self, workload: usize, now: Time, window: Time) -> Arrived {
@@ -131,6 +131,6 @@ impl History {
     /// There is none during the warm-up, when no use is counted.
     pub(super) fn utilization(&self, sim: &Sim, window: Time) -> Option<f64> {
         let (running, (used, up)) = (sim.integrals(), self.cpus.before(sim.now(), window));
-        (running.capacity_cpus > up).then(|| (running.used_cpus - used) as f64 / (running.capacity_cpus - up) as f64)
+        (running.capacity.cpus > up).then(|| (running.used.cpus - used) as f64 / (running.capacity.cpus - up) as f64)
     }
 }

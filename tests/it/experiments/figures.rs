@@ -192,3 +192,90 @@ fn an_interval_and_its_mean_have_one_unit_and_so_has_a_range() {
     assert_eq!(row, format!("{difference:.2} min {low:.2} min to {high:.2} min"));
     assert!(sandbox.read("out/report.html").contains("Mean wait runs from 0 min (machines = 2) to "));
 }
+
+#[test]
+fn single_runs_differ_only_in_the_axis_of_the_lines_where_waits_are_shortest_and_longest() {
+    let svg = chart(&three_axes(), "out", "queue-over-time");
+    let runs = Vec::from_iter(texts(&svg).into_iter().filter(|text| text.contains("machines = ")));
+    let expected = [("monolithic", 1, "high"), ("monolithic", 3, "low"), ("batch", 1, "high"), ("batch", 3, "low")];
+    assert_eq!(runs, expected.map(|(kind, machines, load)| format!("{kind}, machines = {machines}, {load}")));
+}
+
+#[test]
+fn long_labels_are_broken_into_lines_and_a_pool_takes_one_too() {
+    let sandbox = three_axes();
+    let (metric, value) = ("The mean time for which a job stands in the queue", "One scheduler for the whole cell");
+    let labels = format!("--label 'wait_mean_s={metric}' --label 'monolithic={value}' --label 'own=Private nodes'");
+    sandbox.succeeds(&format!("report out --x manager.kind --by load {labels} --out paper"));
+    let svg = chart(&sandbox, "paper", "the-mean-time-for-which-a-job-stands-in-the-queue-by-manager-kind");
+    let said = texts(&svg).join(" ");
+    assert!(said.contains(metric) && said.contains(value) && !svg.contains("rotate(-45"), "{said}");
+    assert!(sandbox.read("paper/report.html").contains(">Private nodes</text>"));
+}
+
+#[test]
+fn a_chosen_chart_is_not_drawn_twice_and_a_sweep_has_its_ticks_at_its_values() {
+    let sandbox = Sandbox::new();
+    let scenario =
+        "pool.p.cpus = 1\nworkload.w = { count = 99, gap = 0, runtime = 1 }\nsweep.pool.p.machines = [16, 24, 32]";
+    sandbox.write("s.toml", scenario).succeeds("run s.toml --out out");
+    sandbox.succeeds("report out --y wait_mean_s");
+    assert!(!sandbox.path("out/charts/mean-wait-by-pool-p-machines-2.svg").exists());
+    assert_eq!(texts(&chart(&sandbox, "out", "mean-wait-by-pool-p-machines"))[..3], ["16", "24", "32"]);
+}
+
+/// The sketch of a scenario's one run.
+fn sketch(scenario: &str) -> (Sandbox, serde_json::Value) {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.toml", scenario).succeeds("run s.toml --out out");
+    let journal = sandbox.read("out/runs.jsonl");
+    let runs = journal.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let sketch = runs.filter_map(|run| run.get("sketch").cloned()).next_back().unwrap();
+    (sandbox, sketch)
+}
+
+#[test]
+fn charts_over_time_have_the_machines_and_the_deferred_jobs_that_no_periods_end_saw() {
+    let (sandbox, sketch) = sketch(
+        "duration = '30d'
+        [pool.c]
+        cpus = 1
+        scale = { max = 10, idle = 0 }
+        power = { idle = 0, busy = 1 }
+        grid.carbon = [[0, 9], ['20m', 1]]
+        [workload.w]
+        defer.by = 'carbon'
+        defer.forecast = 'perfect'
+        jobs = [{ submit = '8m', tasks = 10, runtime = '30m', deadline = '1h' }]",
+    );
+    // In the first two hours, the job is put off for 12 minutes and then has ten machines for 30.
+    let first = &sketch["periods"][0];
+    assert_eq!([&first["jobs_deferred"], &first["mean_machines"][0]], [0.1, 2.5]);
+    assert!(texts(&chart(&sandbox, "out", "deferred-jobs-over-time")).contains(&"Jobs put off"));
+    assert!(texts(&chart(&sandbox, "out", "machines-over-time")).contains(&"2.5"));
+}
+
+#[test]
+fn the_chart_of_jobs_tells_breaks_apart_and_draws_no_wait_while_a_job_is_held() {
+    let (sandbox, sketch) = sketch(
+        "pool.p = { machines = 1, cpus = 1, outages = [{ machine = 1, at = 5, repair = 5 }] }
+        workload.w.jobs = [{ id = 'a', runtime = 10 }, { runtime = 10, after = 'a' }]",
+    );
+    assert_eq!(sketch["jobs"][1]["held_until_s"], 20.0);
+    let svg = chart(&sandbox, "out", "jobs");
+    assert_eq!(
+        Vec::from_iter(texts(&svg).into_iter().filter(|text| text.contains("ing"))),
+        ["running", "running on and off"]
+    );
+}
+
+#[test]
+fn waits_by_group_are_drawn_at_all_of_a_few_points_with_the_range_of_their_jobs() {
+    let sandbox = Sandbox::new();
+    let scenario = "pool.p = { machines = 1, cpus = 1 }\nworkload.w = { gap = 0, runtime = 1, user = 'ann' }
+        output.by = 'user'\nsweep.workload.w.count = [2, 3, 4, 5, 6, 7, 8]";
+    sandbox.write("s.toml", scenario).succeeds("run s.toml --out out");
+    let svg = chart(&sandbox, "out", "mean-wait-by-user");
+    assert_eq!(texts(&svg).into_iter().filter(|text| text.starts_with("count = ")).count(), 7);
+    assert!(sandbox.read("out/report.html").contains(">2 to 8</td>"));
+}
