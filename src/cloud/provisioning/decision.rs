@@ -61,8 +61,9 @@ impl Provisioner {
 
     pub(crate) fn finish(&mut self, context: &mut FleetContext<'_>, packing: &mut Packing) {
         packing.try_one_type(context.execution.cluster.layout());
-        for growth in &packing.growth {
+        for growth in packing.growth.iter().filter(|growth| growth.taken > 0) {
             self.pools[growth.scaled].wanted += growth.taken;
+            self.pools[growth.scaled].grew_in = Some(context.situation());
         }
         for index in 0..context.pools.len() {
             self.release_expired(context, index, packing);

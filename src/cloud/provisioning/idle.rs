@@ -140,7 +140,8 @@ impl Provisioner {
                 continue;
             };
             self.pools[scaled].wanted -= 1;
-            if is_new {
+            // Even where no machine came of it, to want one more and one fewer could go on for ever.
+            if is_new || self.pools[scaled].grew_in == Some(context.situation()) {
                 self.pools[scaled].launched_in_vain = Some(context.situation());
             }
             if has_stand_ins {

@@ -28,8 +28,10 @@ pub(super) struct PoolPlan {
     /// Machines that have been empty for long enough.
     pub(super) expired: Vec<MachineId>,
     pub(super) has_begun: bool,
-    /// When it last let go of a machine at the instant of its launch, and how many tasks waited then.
+    /// When it last let go of a machine at the instant at which it had wanted one, and how many tasks waited then.
     pub(super) launched_in_vain: Option<(Time, u64)>,
+    /// The situation in which it last wanted more.
+    pub(super) grew_in: Option<(Time, u64)>,
     /// Of a fallback.
     pub(super) watch: Option<DeadlineWatch>,
     /// Of one that watches deadlines.
@@ -79,6 +81,7 @@ impl Provisioner {
                     expired: Vec::new(),
                     has_begun: false,
                     launched_in_vain: None,
+                    grew_in: None,
                     watch: None,
                     urgencies: pool.watches_deadlines().then(Box::default),
                     still_needed: false,
