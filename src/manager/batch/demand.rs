@@ -23,25 +23,66 @@ struct Blocked {
     spare_cpus: u64,
 }
 
-/// Puts the jobs to `supply` in the queue's order, leaving out those that the queue's rule would hold back.
+/// What the jobs that have been put to the supply leave to those behind them.
+#[derive(Default)]
+struct Asked {
+    draft: QuotaDraft,
+    blocked: SmallVec<[Blocked; 2]>,
+    passed_over: usize,
+}
+
+/// What else in a job's queue need not be asked for.
+enum Rest {
+    Nothing,
+    OverQuota,
+    All,
+}
+
+/// Puts the jobs to `supply` in the order in which the queue would start them, leaving out those that it would hold back.
 pub(super) fn ask(context: &mut ManagerContext<'_>, queues: &[PartitionQueue], starter: &Starter, supply: Supply<'_>) {
-    let (mut walk, mut draft) = (InOrder::new(queues), QuotaDraft::default());
-    let mut blocked = SmallVec::<[Blocked; 2]>::new();
-    let mut passed_over = 0;
-    while passed_over < MOST_PASSED_OVER {
-        let Some((_, entry)) = walk.next() else { return };
-        let request = context.execution.request_after(&draft, context.now, entry.id);
-        if request.tasks == 0 {
-            walk.skip_over_quota(context.execution, true);
+    let (mut walk, mut asked, mut borrowers) = (InOrder::new(queues), Asked::default(), Vec::new());
+    while let Some((_, entry)) = walk.next().filter(|_| asked.passed_over < MOST_PASSED_OVER) {
+        let execution = &*context.execution;
+        if execution.is_over_own_quota(entry.id) && !execution.is_over_quota(entry.id) {
+            borrowers.push(entry);
+            walk.skip_over_quota(execution, borrowers.len() < MOST_PASSED_OVER);
             continue;
+        }
+        match asked.add(context, starter, entry, &mut *supply) {
+            Rest::Nothing => {}
+            Rest::OverQuota => walk.skip_over_quota(context.execution, true),
+            Rest::All => walk.leave_queue(),
+        }
+    }
+    // They come last. Otherwise they would be given the room that the head, which blocks them, is waiting for.
+    for entry in borrowers {
+        if asked.passed_over < MOST_PASSED_OVER {
+            asked.add(context, starter, entry, &mut *supply);
+        }
+    }
+}
+
+impl Asked {
+    fn add(
+        &mut self,
+        context: &mut ManagerContext<'_>,
+        starter: &Starter,
+        entry: &QueueEntry,
+        supply: Supply<'_>,
+    ) -> Rest {
+        let Self { draft, blocked, passed_over } = self;
+        let request = context.execution.request_after(draft, context.now, entry.id);
+        if request.tasks == 0 {
+            return Rest::OverQuota;
         }
         let layout = context.execution.cluster.layout();
         let is_ahead = |head: &Blocked| layout.set(head.pools).overlaps(layout.set(entry.need.pools));
         let ahead = SmallVec::<[usize; 2]>::from_iter((0..blocked.len()).filter(|head| is_ahead(&blocked[*head])));
         if !ahead.is_empty() && context.policy.batch.backfill == Backfill::None {
-            blocked.push(Blocked { pools: entry.need.pools, time: Time::ZERO, spare_cpus: 0 });
-            walk.leave_queue();
-            continue;
+            if blocked.iter().all(|head| head.pools != entry.need.pools) {
+                blocked.push(Blocked { pools: entry.need.pools, time: Time::ZERO, spare_cpus: 0 });
+            }
+            return Rest::All;
         }
         let cpus = entry.cpus;
         let would_delay = ahead.iter().map(|head| &blocked[*head]).filter(|head| cpus > head.spare_cpus);
@@ -50,7 +91,7 @@ pub(super) fn ask(context: &mut ManagerContext<'_>, queues: &[PartitionQueue], s
         if context.now + entry.estimate <= end_by
             && supply(&mut context.execution.cluster, demand(entry, end_by), request)
         {
-            context.execution.add_to_draft(&mut draft, entry.id, entry.tasks);
+            context.execution.add_to_draft(draft, entry.id, entry.tasks);
             for head in ahead {
                 if context.now + entry.estimate > blocked[head].time {
                     blocked[head].spare_cpus = blocked[head].spare_cpus.saturating_sub(cpus);
@@ -60,8 +101,9 @@ pub(super) fn ask(context: &mut ManagerContext<'_>, queues: &[PartitionQueue], s
             let promise = Promise::make(starter, context, entry);
             blocked.push(Blocked { pools: entry.need.pools, time: promise.time, spare_cpus: promise.spare_cpus });
         } else {
-            passed_over += 1;
+            *passed_over += 1;
         }
+        Rest::Nothing
     }
 }
 

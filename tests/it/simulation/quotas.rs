@@ -91,3 +91,12 @@ fn an_axis_may_still_have_the_name_of_a_newer_table_or_metric() {
         assert_eq!(ran.jobs().texts(axis), ["one", "two"]);
     }
 }
+
+#[test]
+fn machines_are_launched_for_the_head_although_an_older_job_could_borrow_those_that_are_up() {
+    let ran = run("manager = { kind = 'batch', batch.backfill = 'none' }
+        pool.p = { machines = 2, cpus = 2, scale = { min = 2, max = 3 } }
+        quota.q = { cpus = 1, accounts = 'small', borrow = true }
+        workload.w = { runtime = 10, cpus = 2, jobs = [{ account = 'small' }, { account = 'large', tasks = 3 }] }");
+    assert_eq!(ran.starts(2), [10.0, 0.0]);
+}
