@@ -62,8 +62,9 @@ impl Provisioner {
     pub(crate) fn finish(&mut self, context: &mut FleetContext<'_>, packing: &mut Packing) {
         packing.try_one_type(context.execution.cluster.layout());
         for growth in packing.growth.iter().filter(|growth| growth.taken > 0) {
-            self.pools[growth.scaled].wanted += growth.taken;
-            self.pools[growth.scaled].grew_in = Some(context.situation());
+            let plan = &mut self.pools[growth.scaled];
+            plan.wanted += growth.taken;
+            plan.regrew_in = plan.shrank_in.filter(|situation| *situation == context.situation());
         }
         for index in 0..context.pools.len() {
             self.release_expired(context, index, packing);

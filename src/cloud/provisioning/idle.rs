@@ -140,8 +140,9 @@ impl Provisioner {
                 continue;
             };
             self.pools[scaled].wanted -= 1;
-            // Even where no machine came of it, to want one more and one fewer could go on for ever.
-            if is_new || self.pools[scaled].grew_in == Some(context.situation()) {
+            // Even where no machine came of it, to want one fewer, one more and one fewer could go on for ever.
+            self.pools[scaled].shrank_in = Some(context.situation());
+            if is_new || self.pools[scaled].regrew_in == Some(context.situation()) {
                 self.pools[scaled].launched_in_vain = Some(context.situation());
             }
             if has_stand_ins {

@@ -30,8 +30,9 @@ pub(super) struct PoolPlan {
     pub(super) has_begun: bool,
     /// When it last let go of a machine at the instant at which it had wanted one, and how many tasks waited then.
     pub(super) launched_in_vain: Option<(Time, u64)>,
-    /// The situation in which it last wanted more.
-    pub(super) grew_in: Option<(Time, u64)>,
+    /// The situation in which it last wanted fewer, and that in which it then wanted more again.
+    pub(super) shrank_in: Option<(Time, u64)>,
+    pub(super) regrew_in: Option<(Time, u64)>,
     /// Of a fallback.
     pub(super) watch: Option<DeadlineWatch>,
     /// Of one that watches deadlines.
@@ -81,7 +82,8 @@ impl Provisioner {
                     expired: Vec::new(),
                     has_begun: false,
                     launched_in_vain: None,
-                    grew_in: None,
+                    shrank_in: None,
+                    regrew_in: None,
                     watch: None,
                     urgencies: pool.watches_deadlines().then(Box::default),
                     still_needed: false,
