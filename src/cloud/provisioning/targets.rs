@@ -56,6 +56,7 @@ impl Provisioner {
             must_save: false,
         };
         let mut targets = Vec::from_iter((0..context.pools.len()).map(own));
+        let mut beside = Vec::new();
         // Down the chains, so that what a fallback cannot get passes on to its own.
         for &index in self.down_the_chains.iter() {
             let (pool, state, wanted) = (&context.pools[index], &context.fleet.pools[index], targets[index]);
@@ -73,10 +74,18 @@ impl Provisioner {
                     targets[fallback].most += count;
                 }
             }
-            if matches!(cover, Cover::Instead(_)) {
-                targets[index] = Target { least: 0, most: 0, must_save: true };
+            match cover {
+                Cover::Instead(_) => targets[index] = Target { least: 0, most: 0, must_save: true },
+                Cover::Beside(fallback) => beside.push(fallback),
+                Cover::None | Cover::WhenShort(_) => {}
             }
             targets[index].must_save |= pool.watches_deadlines();
+        }
+        // That a machine beside them stood idle is no reason to stop their tasks, which would only have it launched again.
+        for fallback in beside {
+            let live = context.fleet.pools[fallback].live.iter();
+            let busy = live.filter(|(_, machine)| context.execution.cluster.tasks_on(*machine) > 0).count();
+            targets[fallback].most = targets[fallback].most.max(busy as u32);
         }
         for (index, (target, pool)) in targets.iter_mut().zip(context.pools).enumerate() {
             target.least = if pool.is_fixed() { 0 } else { target.least.min(context.fleet.reach(index, pool)) };

@@ -181,3 +181,13 @@ fn a_stand_in_is_not_launched_and_released_for_ever_beside_an_empty_machine_that
     assert_eq!(ran.all().number("jobs_finished"), 4.0);
     assert_eq!(ran.starts(3), [0.0, 1.0, 2.0]);
 }
+
+#[test]
+fn a_busy_machine_of_a_deadlines_fallback_stays_when_the_spot_one_beside_it_goes() {
+    let ran = run("manager = { kind = 'batch', placement = 'best-fit' }
+        pool.spot = { cpus = 6, scale.max = 3 }
+        pool.safe = { cpus = 2, fallback = { for = 'spot', when = 'deadline' } }
+        workload.w.jobs = [{ runtime = 100, deadline = 100 }, { runtime = 100, cpus = 5 }, { submit = 1, runtime = 10, tasks = 3 }]");
+    assert_eq!(ran.starts(3), [0.0, 0.0, 1.0]);
+    assert_eq!(ran.jobs().numbers("restarts"), [0.0; 3]);
+}
