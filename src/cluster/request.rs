@@ -100,7 +100,7 @@ impl SlotCount {
         let Some(domain) = within.or((!request.caps.is_empty()).then_some(Domain::Pool)) else { return };
         let slots = self.by_domain.entry(layout.domain_of(machine, domain).start).or_default();
         let may_take_all = request.cap_on(layout, layout.pool_of(machine)) >= request.tasks;
-        let suffices = |slots: u64| u32::from(may_take_all && slots >= request.tasks.into());
+        let suffices = |slots: u64| u32::from(may_take_all && slots >= request.tasks.max(1).into());
         self.sufficient -= suffices(*slots);
         *slots = *slots + u64::from(after) - u64::from(before);
         self.sufficient += suffices(*slots);

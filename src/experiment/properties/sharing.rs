@@ -117,7 +117,10 @@ fn keeps_out_of_the_reservation(run: &Run, text: &str, task: &TaskRecord, job: &
     // A task that an agent has placed starts when the agent has finished thinking.
     let starts_at_once = !text.contains("think");
     if text.contains("[reservation.r]\nfrom = 40") && world.layout.pool_of(task.machine) < 2 && starts_at_once {
-        let reaches = task.start + job.spec.limit.unwrap_or(Time::from_nanos(1));
+        // A job that was suspended goes by what is left of its limit, and so cannot outlast that.
+        let may_have_resumed = job.preemptions > 0 && text.contains("'suspend'") && job.spec.limit.is_some();
+        let reaches =
+            if may_have_resumed { task.end } else { task.start + job.spec.limit.unwrap_or(Time::from_nanos(1)) };
         assert!(reaches <= Time::from_secs(40) || task.start >= Time::from_secs(55), "{task:?}");
     }
 }
