@@ -27,6 +27,8 @@ const MOST_ROUNDS: usize = 4;
 /// So many types are tried alone, and so many of those get an idle time of their own.
 const TYPES_ALONE: usize = 12;
 const TYPES_TUNED: usize = 3;
+/// Costs that differ by less than this share differ by rounding.
+const SAME_COST: f64 = 1e-9;
 
 pub(super) struct Descent<'a> {
     mix: &'a Mix,
@@ -187,8 +189,13 @@ impl<'a> Descent<'a> {
         let mut alone = self.try_all(alone)?;
         // Machines of another size are empty for other times, so they may need another idle time to meet the goal.
         alone.sort_by(|a, b| a.cost(self.terms).total_cmp(&b.cost(self.terms)));
-        for (place, pilot) in alone.into_iter().enumerate() {
-            let is_tuned = place < TYPES_TUNED && !(pilot.meets_goal() && pilot.design.idle.is_zero());
+        // Sizes of one family that the jobs fill alike give the same run, so one of them stands for all.
+        let mut costs = Vec::<f64>::new();
+        for pilot in alone {
+            let cost = pilot.cost(self.terms);
+            let is_new = costs.last().is_none_or(|last| cost > last * (1.0 + SAME_COST));
+            costs.extend(is_new.then_some(cost));
+            let is_tuned = is_new && costs.len() <= TYPES_TUNED && !(pilot.meets_goal() && pilot.design.idle.is_zero());
             let pilot = if is_tuned { self.line(pilot, (2, 0.0), idle_moved)? } else { pilot };
             best = self.better(best, pilot);
         }
