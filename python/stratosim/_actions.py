@@ -81,5 +81,7 @@ def carry_out(action: Action, turn: Turn) -> int | None:
         case Pick(job):
             turn.pick(job)
         case _:
-            raise TypeError(f"an action is a Place, Start, Preempt, MakeRoom, GiveUp, WakeAfter or Pick, not {action!r}")
+            raise TypeError(
+                f"an action is a Place, Start, Preempt, MakeRoom, GiveUp, WakeAfter or Pick, not {action!r}"
+            )
     return None

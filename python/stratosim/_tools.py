@@ -140,7 +140,19 @@ _IMPORTS: list[tempfile.TemporaryDirectory[str]] = []
 
 
 #: The columns of jobs.csv that are text even where every cell is a number.
-_NAMES_OF_JOBS = ("job", "user", "name", "partition", "queue", "after", "pools", "account", "qos", "reservation", "requires")
+_NAMES_OF_JOBS = (
+    "job",
+    "user",
+    "name",
+    "partition",
+    "queue",
+    "after",
+    "pools",
+    "account",
+    "qos",
+    "reservation",
+    "requires",
+)
 
 
 def _paths(given: PathLike | Sequence[PathLike]) -> list[str]:
