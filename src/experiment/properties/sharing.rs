@@ -165,7 +165,7 @@ fn nobody_is_evicted_for_a_job_that_then_does_not_start() {
         with_ranks(dice, &text)
     };
     let evictions = AtomicU32::new(0);
-    for_all(40, scenario, |text| {
+    for_all(60, scenario, |text| {
         // It evicts for no reason.
         if text.contains("erratic") {
             return;
@@ -184,7 +184,8 @@ fn nobody_is_evicted_for_a_job_that_then_does_not_start() {
         }
         evictions.fetch_add(machines.len() as u32, Ordering::Relaxed);
     });
-    assert!(evictions.into_inner() > 1000, "jobs must be evicted for this to show anything");
+    let evictions = evictions.into_inner();
+    assert!(evictions > 1000, "only {evictions} jobs were evicted, which shows too little");
 }
 
 /// With exact estimates, a job that has a promise starts when it would have without the jobs behind it.
