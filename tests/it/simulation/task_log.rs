@@ -105,7 +105,7 @@ fn jobs_that_never_started_add_no_row_to_the_use_by_pool() {
     let said = Sandbox::new().write("s.toml", scenario).succeeds("run s.toml --out out").stdout;
     let (waits, used) = said.split_once("Use by pool:\n").unwrap();
     let rows = used.lines().skip(1).take_while(|line| !line.is_empty()).count();
-    assert!(waits.contains("(none)") && rows == 2, "{said}");
+    assert!(waits.contains("(never started)") && rows == 2, "{said}");
 }
 
 #[test]
