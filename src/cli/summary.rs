@@ -124,14 +124,14 @@ pub(super) fn print(results: &Results, folder: &Path) -> Status {
         terminal::say(verdict);
     }
     // A shard has only some of a point's replications, so the merge is the one to judge.
-    let is_judged = results.outline.shard.is_none();
-    let unmet = if is_judged { results.unmet_requirements() } else { Vec::new() };
-    if let Some(sentence) = results.all_that_holds().filter(|_| is_judged && unmet.is_empty()) {
+    let is_whole = results.outline.shard.is_none();
+    let unmet = if is_whole { results.unmet_requirements() } else { Vec::new() };
+    if let Some(sentence) = results.all_that_holds().filter(|_| is_whole && unmet.is_empty()) {
         terminal::say(sentence);
     }
     warn_of_mending(results.mended);
     results.warnings().iter().for_each(terminal::warn);
-    let report = if results.outline.shard.is_none() { " and report.html" } else { "" };
+    let report = if is_whole { " and report.html" } else { "" };
     terminal::say(format_args!("The results{report} are in {}", terminal::quoted(folder)));
     unmet.iter().take(MOST_FAILURES).for_each(|failure| terminal::complain(format_args!("failed: {failure}")));
     if unmet.len() > MOST_FAILURES {

@@ -115,9 +115,8 @@ impl Sharing {
     /// Whether a job's tasks count against a quota, if they run on its pools.
     pub(crate) fn counts_against(&self, quota: &Quota, job: &JobSpec, users: &Users) -> bool {
         let class = self.class_of(job);
-        let among = |names: &Option<Vec<String>>, name: Option<&str>| {
-            names.as_ref().is_none_or(|names| names.iter().any(|listed| Some(listed.as_str()) == name))
-        };
+        let among =
+            |names: &Option<Vec<String>>, name: Option<&str>| names.as_ref().is_none_or(|names| is_listed(names, name));
         among(&quota.users, job.user.map(|user| users.name(user)))
             && among(&quota.qos, class.terms.qos.as_deref())
             && among(&quota.partitions, self.partition_name(class))
@@ -128,9 +127,8 @@ impl Sharing {
     /// Whether a quota that counts a job lets it start all the same.
     pub(crate) fn is_exempt(&self, quota: &Quota, job: &JobSpec) -> bool {
         let class = self.class_of(job);
-        let among = |names: &[String], name: Option<&str>| names.iter().any(|listed| Some(listed.as_str()) == name);
-        among(&quota.exempt_qos, class.terms.qos.as_deref())
-            || among(&quota.exempt_partitions, self.partition_name(class))
+        is_listed(&quota.exempt_qos, class.terms.qos.as_deref())
+            || is_listed(&quota.exempt_partitions, self.partition_name(class))
     }
 
     pub(crate) fn may_use(&self, reservation: &Reservation, job: &JobSpec, users: &Users) -> bool {
@@ -169,4 +167,8 @@ impl Sharing {
     pub(crate) fn grace_of(&self, class: &JobClass) -> Time {
         class.treatment.grace.or(self.preemption.map(|preemption| preemption.grace)).unwrap_or_default()
     }
+}
+
+fn is_listed(names: &[String], name: Option<&str>) -> bool {
+    names.iter().any(|listed| Some(listed.as_str()) == name)
 }

@@ -17,6 +17,11 @@ pub(super) enum Family {
     Kinds,
 }
 
+pub(super) fn pools(results: &Results) -> IndexSet<&str> {
+    let sketches = results.records.iter().filter_map(|run| run.sketch.as_deref());
+    sketches.flat_map(|sketch| &sketch.pools).map(String::as_str).collect()
+}
+
 /// Each family's first colour, and its names. Families follow each other through the palette, so that a colour has
 /// one meaning for as long as there are enough.
 pub(super) struct Colours<'a>(IndexMap<Family, (usize, IndexSet<&'a str>)>);
@@ -24,16 +29,15 @@ pub(super) struct Colours<'a>(IndexMap<Family, (usize, IndexSet<&'a str>)>);
 impl<'a> Colours<'a> {
     /// Of all the points, so that a value keeps its colour when others are left out.
     pub(super) fn of(results: &'a Results) -> Self {
-        let sketches = || results.records.iter().filter_map(|run| run.sketch.as_deref());
-        let pools = sketches().flat_map(|sketch| &sketch.pools).map(String::as_str).collect();
-        let periods = sketches().flat_map(|sketch| &sketch.periods);
+        let sketches = results.records.iter().filter_map(|run| run.sketch.as_deref());
+        let periods = sketches.flat_map(|sketch| &sketch.periods);
         let mut kinds = IndexSet::from_iter(periods.flat_map(|period| &period.kinds).map(|(kind, _)| kind.as_str()));
         kinds.sort_unstable();
         let axes = (0..results.axes().len()).map(Dimension::Axis);
         let (scales, choices): (Vec<_>, Vec<_>) = axes.partition(|axis| axis.is_scale(results));
         let values = |dimension: Dimension| (Family::Values(dimension), dimension.values(results));
         let families = (choices.into_iter().chain([Dimension::Workload]).map(values))
-            .chain([(Family::Pools, pools)])
+            .chain([(Family::Pools, pools(results))])
             .chain(scales.into_iter().map(values))
             .chain([(Family::Kinds, kinds)]);
         let (mut colours, mut next) = (IndexMap::new(), 0);

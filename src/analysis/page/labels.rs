@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
+use super::colours::pools;
 use super::dimension::Dimension;
 use crate::error::{Error, Result, suggestion};
 use crate::metrics::{By, METRICS};
@@ -23,11 +24,6 @@ pub(super) struct Labels(IndexMap<Named, String>);
 
 fn dimensions(results: &Results) -> impl Iterator<Item = Dimension> {
     (0..results.axes().len()).map(Dimension::Axis).chain([Dimension::Workload])
-}
-
-fn pools(results: &Results) -> IndexSet<&str> {
-    let sketches = results.records.iter().filter_map(|run| run.sketch.as_deref());
-    sketches.flat_map(|sketch| &sketch.pools).map(String::as_str).collect()
 }
 
 impl Labels {
